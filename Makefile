@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test lint
+
+install: $(INSTALLED)
+
+# AllenNLP's own pins cannot be met, so setup.cfg lists its needs and it comes without them.
+$(INSTALLED): setup.cfg setup.py constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-warn-conflicts -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet --no-deps allennlp==2.10.1 allennlp-models==2.10.1
+	touch $@
+
+demo: $(INSTALLED)
+	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train training_configs/demo.jsonnet -s runs/demo --force
+	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp predict runs/demo/model.tar.gz fixtures/requests.jsonl
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

@@ -1,0 +1,191 @@
+"""Changes to AllenNLP's modules, made in memory as each is imported. Each states its reason."""
+
+import difflib
+import functools
+import sys
+import tarfile
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from xslot_compat.imports import View
+from xslot_compat.registry import Names
+
+Mend = Callable[[Any], None]
+MENDS: dict[str, list[Mend]] = defaultdict(list)
+
+
+def mends(*module_names: str) -> Callable[[Mend], Mend]:
+    def register(mend: Mend) -> Mend:
+        for name in module_names:
+            MENDS[f"allennlp.{name}"].append(mend)
+        return mend
+
+    return register
+
+
+@mends("common.plugins")
+def register_plugin(plugins: Any) -> None:
+    """Installing xslot is enough to register it. Stock components load on demand instead."""
+    others = [name for name in plugins.DEFAULT_PLUGINS if name != "allennlp_models"]
+    plugins.DEFAULT_PLUGINS = (*others, "xslot_plugin")
+    import_all = plugins.import_module_and_submodules
+
+    def import_plugin(name: str, exclude: set[str] | None = None) -> None:
+        if name != "allennlp":
+            import_all(name, exclude)
+
+    plugins.import_module_and_submodules = import_plugin
+
+
+@mends("common.registrable")
+def resolve_names_on_demand(registrable: Any) -> None:
+    """Stock names such as `crf_tagger` resolve though start-up no longer imports them."""
+    base = registrable.Registrable
+    list_available = base.list_available.__func__
+    resolve = base.resolve_class_name.__func__
+
+    def resolve_class_name(cls: Any, name: str) -> Any:
+        if name not in base._registry[cls]:
+            cls.list_available().__contains__(name)
+        return resolve(cls, name)
+
+    base.list_available = classmethod(lambda cls: Names(lambda: list_available(cls)))
+    base.resolve_class_name = classmethod(resolve_class_name)
+
+
+@mends("common.registrable")
+def suggest_without_nltk(registrable: Any) -> None:
+    """The message for a misspelt name needs nltk."""
+    registrable._get_suggestion = lambda name, available: next(
+        iter(difflib.get_close_matches(name, available)), None
+    )
+
+
+@mends("training.learning_rate_schedulers.pytorch_lr_schedulers")
+def drop_verbose_argument(schedulers: Any) -> None:
+    """torch's `ReduceLROnPlateau` no longer takes `verbose`."""
+    torch = schedulers.torch
+
+    def reduce_on_plateau(*args: Any, verbose: bool = False, **kwargs: Any) -> Any:
+        return torch.optim.lr_scheduler.ReduceLROnPlateau(*args, **kwargs)
+
+    lr_scheduler = View(torch.optim.lr_scheduler, ReduceLROnPlateau=reduce_on_plateau)
+    schedulers.torch = View(torch, optim=View(torch.optim, lr_scheduler=lr_scheduler))
+
+
+@mends("training.checkpointer")
+def load_scheduler_state(checkpointer: Any) -> None:
+    """A run's own checkpoints hold scheduler objects, which `torch.load` now refuses by default.
+
+    Archives are loaded elsewhere, and stay limited to tensors.
+    """
+    torch = checkpointer.torch
+    checkpointer.torch = View(torch, load=functools.partial(torch.load, weights_only=False))
+
+
+@mends("training.gradient_descent_trainer", "nn.parallel.ddp_accelerator")
+def clip_sparse_gradients(module: Any) -> None:
+    """torch's clipping no longer takes sparse gradients, so it is given their stored values."""
+    torch = module.torch
+
+    def on_stored_values(clip: Callable[..., Any]) -> Callable[..., Any]:
+        def dense(parameter: Any) -> Any:
+            if not parameter.grad.is_sparse:
+                return parameter
+            parameter.grad = parameter.grad.coalesce()
+            holder = torch.empty_like(parameter.grad.values())
+            holder.grad = parameter.grad.values()
+            return holder
+
+        return lambda parameters, limit: clip([dense(each) for each in parameters], limit)
+
+    module.clip_grad_norm_ = on_stored_values(module.clip_grad_norm_)
+    utils = View(torch.nn.utils, clip_grad_value_=on_stored_values(torch.nn.utils.clip_grad_value_))
+    module.torch = View(torch, nn=View(torch.nn, utils=utils))
+
+
+@mends("models.archival")
+def filter_archives(archival: Any) -> None:
+    """`extractall` would write wherever an archive says. Weights barely compress, so be quick."""
+
+    def open_archive(path: Any, mode: Any) -> tarfile.TarFile:
+        archive = tarfile.open(path, mode, compresslevel=1)  # noqa: SIM115
+        archive.extraction_filter = tarfile.data_filter
+        return archive
+
+    archival.tarfile = View(tarfile, open=open_archive)
+
+
+@mends("data.vocabulary")
+def keep_carriage_returns(vocabulary: Any) -> None:
+    """A token that ends in a carriage return loses it, unless only true CRLF files are split so."""
+
+    def split(text: str) -> list[str]:
+        return text.split("\r\n" if text.count("\r\n") == text.count("\n") else "\n")
+
+    vocabulary._NEW_LINE_REGEX = SimpleNamespace(split=split)
+
+
+@mends("training.metrics.span_based_f1_measure")
+def sum_span_counts(module: Any) -> None:
+    """`SpanBasedF1Measure` raises when distributed. Its counts are summed when an epoch ends."""
+    import torch.distributed as dist
+
+    is_distributed, module.is_distributed = module.is_distributed, lambda: False
+    local_metric = module.SpanBasedF1Measure.get_metric
+
+    def get_metric(self: Any, reset: bool = False) -> dict[str, float]:
+        if reset and is_distributed():
+            for counts in (self._true_positives, self._false_positives, self._false_negatives):
+                gathered: list[Any] = [None] * dist.get_world_size()
+                dist.all_gather_object(gathered, Counter(counts))
+                counts.update(sum(gathered, Counter()))
+        return local_metric(self, reset)
+
+    module.SpanBasedF1Measure.get_metric = get_metric
+
+
+@mends("commands.train")
+def complete_xslot_configs(train: Any) -> None:
+    """Stock defaults leak dev data into the vocabulary and leave our files out of the archive."""
+    train_model = train.train_model
+
+    @functools.wraps(train_model)
+    def train_completed(params: Any, *args: Any, **kwargs: Any) -> Any:
+        from xslot_plugin.training.config import complete_config
+
+        complete_config(params.params)
+        return train_model(params, *args, **kwargs)
+
+    train.train_model = train_completed
+
+
+@mends("commands.predict")
+def let_predictors_read_files(predict: Any) -> None:
+    """`predict` drops blank lines and decodes only UTF-8, so a predictor may bring a manager."""
+    stock = predict._PredictManager
+
+    def choose(cls: type, predictor: Any = None, *args: Any, **kwargs: Any) -> Any:
+        own = getattr(predictor, "predict_manager", None)
+        return object.__new__(cls) if own is None else own(*args, **kwargs)
+
+    stock.__new__ = choose
+
+
+@mends("commands")
+def report_mistakes_plainly(commands: Any) -> None:
+    """A mistake in a user's file is no crash of ours: its message needs no traceback."""
+    main = commands.main
+
+    @functools.wraps(main)
+    def run(prog: str | None = None) -> None:
+        try:
+            main(prog)
+        except Exception as error:
+            if not getattr(error, "is_user_error", False):
+                raise
+            sys.exit(f"error: {error}")
+
+    commands.main = run
