@@ -1,0 +1,8 @@
+class UserError(Exception):
+    """A mistake in a user's file or option. The message names the place, cause and way out."""
+
+    is_user_error = True  # The `allennlp` command prints these without a traceback.
+
+
+class RowError(Exception):
+    """Why one row cannot be used. Whoever catches it knows the file and line."""

@@ -1,0 +1,77 @@
+"""What a parser reads from, and what it leaves behind."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from xslot_plugin.data.errors import RowError
+from xslot_plugin.data.spans import Span, tag_tokens
+from xslot_plugin.data.utterance import Utterance
+
+HEAD_LINES = 30  # How far down a file its format must show.
+
+
+@dataclass
+class DataFile:
+    path: Path
+    lines: list[str]
+    encoding: str | None = None
+    format: str = ""
+    utterances: list[Utterance] = field(default_factory=list)
+    line_numbers: list[int] = field(default_factory=list)
+    bad_rows: list[tuple[int, str]] = field(default_factory=list)
+    # What was ignored or adjusted, and on which lines.
+    notes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    _line: int = 0
+
+    @property
+    def head(self) -> list[str]:
+        return [line for _, (_, line) in zip(range(HEAD_LINES), self.filled_lines(), strict=False)]
+
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines, less those that are blank or a spreadsheet's empty rows."""
+        for number, line in enumerate(self.lines, start=1):
+            if line.strip(' \t,;|"'):
+                yield number, line
+
+    @contextmanager
+    def row(self, line: int) -> Iterator[None]:
+        """Parses one row: a RowError raised inside is recorded, and reading goes on."""
+        self._line = line
+        try:
+            yield
+        except RowError as error:
+            self.bad_rows.append((self._line, str(error)))
+
+    def move_to(self, line: int) -> None:
+        """Within a row of several lines, the one that an error or note is about."""
+        self._line = line
+
+    def note(self, what: str) -> None:
+        self.notes[what].append(self._line)
+
+    def add(self, utterance: Utterance, slots: Iterable[Span] | None = None) -> None:
+        """`slots` are character spans, for formats that have no tags."""
+        if not utterance.tokens:
+            raise RowError("the text is empty")
+        if slots is not None:
+            utterance.tags, misfits = tag_tokens(utterance.text, utterance.offsets, slots)
+            for misfit in misfits:
+                self.note(misfit)
+        self.utterances.append(utterance.composed())
+        self.line_numbers.append(self._line)
+
+    def describe_bad_rows(self) -> list[str]:
+        return [f"{self.path}:{line}: {cause}." for line, cause in self.bad_rows]
+
+    def describe_notes(self) -> list[str]:
+        return [f"{self.path}: {what} ({where(lines)})" for what, lines in self.notes.items()]
+
+
+def where(lines: list[int], shown: int = 5) -> str:
+    if len(lines) == 1:
+        return f"line {lines[0]}"
+    more = ", …" if len(lines) > shown else ""
+    return f"{len(lines):,} times: lines {', '.join(map(str, lines[:shown]))}{more}"

@@ -1,0 +1,32 @@
+from allennlp.data import TokenIndexer, Vocabulary
+from torch import Tensor
+
+from xslot_plugin.data.indexers.word_indexer import Counter, WordIndexer
+
+CHARACTERS = "token_characters"
+
+
+@TokenIndexer.register("xslot_chars")
+class CharsIndexer(WordIndexer):
+    """A word's characters. Of one longer than `max_length`, its start and its end."""
+
+    def __init__(self, max_length: int = 24, namespace: str = CHARACTERS) -> None:
+        super().__init__()
+        self.width = max_length
+        self.namespace = namespace
+
+    def count_word(self, word: str, language: str | None, counter: Counter) -> None:
+        counts = counter[self.namespace]
+        for character in word:
+            counts[character] += 1
+
+    def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> list[int]:
+        if len(word) > self.width:
+            tail = self.width // 3
+            word = word[: self.width - tail] + word[len(word) - tail :]
+        ids = [vocab.get_token_index(character, self.namespace) for character in word]
+        return ids + [0] * (self.width - len(ids))
+
+    def batch_ids(self, distinct: Tensor, positions: Tensor) -> dict[str, Tensor]:
+        longest = max(int(distinct.any(dim=0).sum()), 1)
+        return {"ids": distinct[None, :, :longest], "positions": positions}

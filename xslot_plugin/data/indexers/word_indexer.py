@@ -1,0 +1,88 @@
+"""The base of our indexers, which carry each token's language to the embedders."""
+
+from collections.abc import Sequence
+
+import torch
+from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
+from torch import Tensor
+
+from xslot_plugin.data.languages import closest_language
+
+LANGUAGES = "languages"  # The vocabulary namespace: 0 is padding, 1 unknown, then the known ones.
+UNKNOWN = 1
+FIRST_KNOWN = 2
+
+Counter = dict[str, dict[str, int]]
+
+
+class LanguageToken(Token):
+    __slots__ = ("language",)
+
+    def __init__(self, text: str, language: str | None) -> None:
+        super().__init__(text)
+        self.language = language
+
+
+def known_languages(vocab: Vocabulary) -> list[str]:
+    """The languages that the model was trained on, in the order of their ids."""
+    codes = vocab.get_index_to_token_vocabulary(LANGUAGES)
+    return [codes[index] for index in range(FIRST_KNOWN, len(codes))]
+
+
+def language_id(vocab: Vocabulary, language: str | None) -> int:
+    ids = vocab.get_token_to_index_vocabulary(LANGUAGES)
+    closest = closest_language(language, ids)
+    return UNKNOWN if closest is None else max(ids[closest], UNKNOWN)
+
+
+def language_ids(tokens: TextFieldTensors) -> Tensor | None:
+    """Shape: (batch, tokens). None if no indexer of ours is in use."""
+    return next((each["language"] for each in tokens.values() if "language" in each), None)
+
+
+class WordIndexer(TokenIndexer):
+    """Gives each word `width` ids that depend on nothing but the word and its language.
+
+    That lets `Batcher` index each distinct word once.
+    """
+
+    width = 1
+
+    def count_word(self, word: str, language: str | None, counter: Counter) -> None:
+        """Adds to the vocabulary's counts, if this indexer has a namespace."""
+
+    def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> Sequence[int]:
+        raise NotImplementedError
+
+    def batch_ids(self, distinct: Tensor, positions: Tensor) -> dict[str, Tensor]:
+        """From ids of shape (distinct words, width), and positions of shape (batch, tokens)."""
+        return {"ids": distinct[positions]}
+
+    def count_vocab_items(self, token: Token, counter: Counter) -> None:
+        language = getattr(token, "language", None)
+        if language is not None:
+            counter[LANGUAGES][language] += 1
+        self.count_word(token.text, language, counter)
+
+    def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list]:
+        language = getattr(tokens[0], "language", None) if tokens else None
+        return {
+            "language": [language_id(vocabulary, language)] * len(tokens),
+            "ids": [self.index_word(token.text, language, vocabulary) for token in tokens],
+        }
+
+    def get_empty_token_list(self) -> dict[str, list]:
+        return {"language": [], "ids": []}
+
+    def as_padded_tensor_dict(
+        self, tokens: dict[str, list], padding_lengths: dict[str, int]
+    ) -> dict[str, Tensor]:
+        padding = padding_lengths["ids"] - len(tokens["ids"])
+        language = torch.tensor(tokens["language"] + [0] * padding, dtype=torch.long)
+        ids = torch.tensor(tokens["ids"] + [[0] * self.width] * padding, dtype=torch.long)
+        return {**language_tensors(language), "ids": ids.view(-1, self.width)}
+
+
+def language_tensors(language: Tensor) -> dict[str, Tensor]:
+    # Stock models take their mask from `token_ids`, and `basic_classifier` insists on having it.
+    return {"token_ids": language.clamp(max=UNKNOWN), "language": language}

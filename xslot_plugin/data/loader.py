@@ -1,0 +1,137 @@
+import logging
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Optional
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from allennlp.common.util import is_distributed
+from allennlp.data import DataLoader, DatasetReader, Instance, TensorDict, Vocabulary
+from allennlp.nn.util import move_to_device
+
+from xslot_plugin.data.batching import Batcher, group_by_size
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.languages import closest_language, normalize_language
+from xslot_plugin.data.readers import UtteranceReader
+from xslot_plugin.data.utterance import Utterance
+
+logger = logging.getLogger(__name__)
+
+TRAINING_OPTIONS = ("shuffle", "upsample", "sample", "length_noise")
+
+
+@DataLoader.register("xslot")
+class UtteranceLoader(DataLoader):
+    """Batches utterances of like length, in an order that depends on seed and epoch alone.
+
+    `sample` keeps so many rows of a language. `upsample` repeats each language until it has
+    that share of the largest one's rows. `length_noise` blurs the sorting by length.
+    """
+
+    def __init__(
+        self,
+        reader: DatasetReader,
+        data_path: Any,
+        batch_size: int = 64,
+        shuffle: bool = False,
+        upsample: float = 0.0,
+        sample: Optional[dict[str, int]] = None,
+        length_noise: float = 0.1,
+        seed: Optional[int] = None,
+    ) -> None:
+        if not isinstance(reader, UtteranceReader):
+            raise UserError('The "xslot" data loader needs one of the "xslot" dataset readers.')
+        if batch_size < 1:
+            raise UserError(f'"batch_size" is {batch_size}; it must be 1 or more.')
+        self._reader = reader
+        self._batch_size = batch_size
+        self._shuffle = shuffle
+        self._upsample = upsample
+        self._length_noise = length_noise
+        self._seed = torch.initial_seed() if seed is None else seed
+        self.utterances = _subsample(reader.utterances(data_path), sample or {}, self._seed)
+        self._lengths = [len(utterance.tokens) for utterance in self.utterances]
+        self._rows = _rows_by_language(self.utterances)
+        counts = (f"{len(rows):,} in {code or 'no language'}" for code, rows in self._rows.items())
+        logger.info("Read utterances: %s", ", ".join(counts))
+        self._batcher: Batcher | None = None
+        self._device = torch.device("cpu")
+        self.epoch = 0
+
+    def iter_instances(self) -> Iterator[Instance]:
+        for utterance in self.utterances:
+            instance = self._reader.text_to_instance(utterance)
+            self._reader.apply_token_indexers(instance)
+            yield instance
+
+    def index_with(self, vocab: Vocabulary) -> None:
+        self._batcher = Batcher(self._reader, vocab)
+
+    def set_target_device(self, device: torch.device) -> None:
+        self._device = device
+
+    def __len__(self) -> int:
+        return len(self._plan(self.epoch))
+
+    def __iter__(self) -> Iterator[TensorDict]:
+        self.epoch += 1
+        return map(self._tensors, self._plan(self.epoch - 1))
+
+    def _tensors(self, rows: list[int]) -> TensorDict:
+        assert self._batcher is not None, "Call index_with first."
+        batch = self._batcher.labelled([self.utterances[row] for row in rows])
+        metadata = batch.pop("metadata")  # Holds no tensors, and is slow to walk.
+        return {**move_to_device(batch, self._device), "metadata": metadata}
+
+    def _plan(self, epoch: int) -> list[list[int]]:
+        """This process's batches. Every process plans them all, and takes its share."""
+        generator = np.random.default_rng([self._seed, epoch])
+        rows = self._upsampled(generator)
+        keys = np.array(self._lengths, float)[rows]
+        if self._shuffle:
+            keys *= generator.uniform(1 - self._length_noise, 1 + self._length_noise, len(rows))
+            keys += generator.uniform(0, 0.01, len(rows))
+        order = rows[keys.argsort(kind="stable")].tolist()
+        batches = list(group_by_size(order, self._lengths, self._batch_size))
+        if self._shuffle:
+            generator.shuffle(batches)
+        if not is_distributed():
+            return batches
+        workers = dist.get_world_size()
+        if self._shuffle:  # Training steps are taken together, so all need as many.
+            batches += (batches * workers)[: -len(batches) % workers]
+        return batches[dist.get_rank() :: workers]
+
+    def _upsampled(self, generator: np.random.Generator) -> np.ndarray:
+        wanted = round(self._upsample * max(map(len, self._rows.values())))
+        parts = [
+            np.resize(generator.permutation(rows), wanted) if len(rows) < wanted else rows
+            for rows in self._rows.values()
+        ]
+        return np.concatenate(parts)
+
+
+def _rows_by_language(utterances: list[Utterance]) -> dict[str | None, list[int]]:
+    rows = defaultdict(list)
+    for row, utterance in enumerate(utterances):
+        rows[utterance.language].append(row)
+    return dict(rows)
+
+
+def _subsample(utterances: list[Utterance], sizes: dict[str, int], seed: int) -> list[Utterance]:
+    """A smaller sample lies within a larger one of the same seed."""
+    rows = _rows_by_language(utterances)
+    for code, size in sizes.items():
+        language = closest_language(normalize_language(code), [each for each in rows if each])
+        if language is None:
+            raise UserError(f'"sample" names {code}, which the training data does not have.')
+        if not 0 <= size <= len(rows[language]):
+            raise UserError(f'"sample" asks for {size} of the {len(rows[language])} {code} rows.')
+        random.Random(f"{seed} {language}").shuffle(rows[language])
+        del rows[language][size:]
+    kept = [utterances[row] for row in sorted(row for each in rows.values() for row in each)]
+    if not kept:
+        raise UserError('"sample" leaves no training data.')
+    return kept

@@ -1,0 +1,55 @@
+"""Data paths, which may carry a language: `es=data/train.tsv`."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language, primary_language
+
+SPLIT_NAMES = "train|training|dev|eval|valid|validation|test"
+_PREFIXED = re.compile(rf"({LANGUAGE_CODE})=(.+)", re.DOTALL)
+_SHORT_CODE = r"([a-z]{2}(?:[-_][a-z]{2})?)"
+_STANDARD_NAMES = [
+    re.compile(rf"(?i)(?:{SPLIT_NAMES})[-_.]{_SHORT_CODE}(?:\..*)?"),  # train-es.conllu
+    re.compile(rf"(?i){_SHORT_CODE}\.(?:{SPLIT_NAMES})\..*"),  # de.test.conll
+    re.compile(r"([a-z]{2}[-_][A-Z]{2})\..*"),  # de-DE.jsonl
+    re.compile(r"wiki\.(?:multi\.)?([a-z]{2,3})\..*"),  # wiki.multi.es.vec
+]
+
+
+class DataPath(NamedTuple):
+    path: Path
+    language: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.language}={self.path}" if self.language else str(self.path)
+
+
+def data_paths(paths: Any, language: str | None = None) -> Iterator[DataPath]:
+    """Takes a path, a list of them, or a mapping from language to either."""
+    if isinstance(paths, DataPath):
+        yield paths
+    elif isinstance(paths, Mapping):
+        for code, value in paths.items():
+            if not re.fullmatch(LANGUAGE_CODE, code):
+                raise UserError(f"{code!r} is not a language code, such as es or pt-BR.")
+            yield from data_paths(value, normalize_language(code))
+    elif isinstance(paths, list | tuple):
+        for value in paths:
+            yield from data_paths(value, language)
+    else:
+        written = os.fspath(paths)
+        prefixed = _PREFIXED.fullmatch(written)
+        if prefixed and not Path(written).exists():
+            language, written = normalize_language(prefixed[1]), prefixed[2]
+        yield DataPath(Path(written).expanduser(), language)
+
+
+def language_in_name(path: Path) -> str | None:
+    for pattern in _STANDARD_NAMES:
+        if match := pattern.fullmatch(path.name):
+            return primary_language(match[1])
+    return None

@@ -1,0 +1,118 @@
+import logging
+from collections.abc import Collection, Iterator
+from typing import Any, Optional
+
+from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
+from allennlp.data.fields import MetadataField, TextField
+from allennlp.data.token_indexers import SingleIdTokenIndexer
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.formats.data_file import DataFile
+from xslot_plugin.data.formats.reading import FORMATS, read_files
+from xslot_plugin.data.indexers.word_indexer import LanguageToken
+from xslot_plugin.data.labels import TASKS, LabelsField
+from xslot_plugin.data.store import open_store
+from xslot_plugin.data.tokenizer import normalize_word
+from xslot_plugin.data.utterance import Utterance
+
+logger = logging.getLogger(__name__)
+
+
+@DatasetReader.register("xslot")
+class UtteranceReader(DatasetReader):
+    """Reads any supported format. Its options are described in docs/components.md."""
+
+    formats: Collection[str] = FORMATS
+
+    def __init__(
+        self,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        task: str = "slots",
+        lowercase: bool = True,
+        on_bad_row: str = "stop",
+        encoding: Optional[str] = None,
+        max_instances: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+    ) -> None:
+        super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
+        _check_choice("task", task, TASKS)
+        _check_choice("on_bad_row", on_bad_row, ("stop", "skip"))
+        if serialization_dir is not None:
+            open_store(serialization_dir)
+        self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
+        self.labels = TASKS[task]
+        self._lowercase = lowercase
+        self._on_bad_row = on_bad_row
+        self._encoding = encoding
+
+    def utterances(self, paths: Any) -> list[Utterance]:
+        files = read_files(paths, self.formats, self._encoding)
+        utterances = [utterance for file in files for utterance in self._usable(file)]
+        if not utterances:
+            raise UserError(f"{paths}: no utterances to read.")
+        return utterances[: self.max_instances]
+
+    def word(self, token: str) -> str:
+        return normalize_word(token, lowercase=self._lowercase)
+
+    def tokens(self, utterance: Utterance) -> list[Token]:
+        return [LanguageToken(self.word(token), utterance.language) for token in utterance.tokens]
+
+    def text_to_instance(
+        self, utterance: Utterance | list[Token], language: str | None = None
+    ) -> Instance:
+        if not isinstance(utterance, Utterance):  # As the stock predictors call it.
+            utterance = Utterance.from_tokens([each.text for each in utterance], language=language)
+        fields = {
+            "tokens": TextField(self.tokens(utterance)),
+            "metadata": MetadataField(metadata(utterance)),
+        }
+        if utterance.tags is not None or utterance.intent is not None:
+            fields |= {kind.name: LabelsField(kind, utterance) for kind in self.labels}
+        return Instance(fields)
+
+    def apply_token_indexers(self, instance: Instance) -> None:
+        instance["tokens"].token_indexers = self.token_indexers
+
+    def _read(self, file_path: Any) -> Iterator[Instance]:
+        return map(self.text_to_instance, self.utterances(file_path))
+
+    def _usable(self, file: DataFile) -> list[Utterance]:
+        usable = []
+        for line, utterance in zip(file.line_numbers, file.utterances, strict=True):
+            if any(kind.of(utterance) is not None for kind in self.labels):
+                usable.append(utterance)
+            else:
+                wanted = " or ".join("tags" if kind.per_token else "intent" for kind in self.labels)
+                file.bad_rows.append((line, f"the row has no {wanted}"))
+        file.bad_rows.sort()
+        problems = file.describe_bad_rows()
+        if problems and self._on_bad_row == "stop":
+            more = f" The file has {len(problems) - 1:,} more bad rows." if problems[1:] else ""
+            raise UserError(
+                f'{problems[0]} Fix the row, or set "on_bad_row": "skip" in the reader.{more}'
+            )
+        if problems:
+            logger.warning("Skipped %d bad rows:\n%s", len(problems), "\n".join(problems))
+        for note in file.describe_notes():
+            logger.warning(note)
+        return usable
+
+
+@DatasetReader.register("xslot_schuster")
+class SchusterReader(UtteranceReader):
+    formats = ("Schuster TSV", "CoNLL")
+
+
+@DatasetReader.register("xslot_atis")
+class AtisReader(UtteranceReader):
+    formats = ("ATIS folder", "ATIS lines", "table")
+
+
+def metadata(utterance: Utterance) -> dict[str, Any]:
+    return {"words": list(utterance.tokens), "utterance": utterance}
+
+
+def _check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise UserError(f'The reader\'s "{option}" is {value!r}; choose {" or ".join(choices)}.')

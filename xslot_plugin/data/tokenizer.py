@@ -1,0 +1,72 @@
+"""Word breaking, and finding given tokens in their text. Offsets index the caller's string."""
+
+import unicodedata
+from collections.abc import Sequence
+from itertools import accumulate
+
+from icu4py.breakers import CharacterBreaker, WordBreaker
+from icu4py.locale import Locale
+
+Offsets = tuple[tuple[int, int], ...]
+
+_ANY_LANGUAGE = Locale("en")  # ICU picks its dictionaries by script, whatever the locale.
+
+
+def normalize_word(word: str, *, lowercase: bool = True) -> str:
+    """The form of a word that models see."""
+    word = unicodedata.normalize("NFKC", word)
+    return word.lower() if lowercase else word
+
+
+def break_words(text: str) -> Offsets:
+    offsets = []
+    end = 0
+    # ICU's own offsets count UTF-16 units, so they are summed from the pieces instead.
+    for piece in WordBreaker(text, _ANY_LANGUAGE):
+        start, end = end, end + len(piece)
+        if not piece.isspace():
+            offsets.append((start, end))
+    return tuple(offsets)
+
+
+def joined_offsets(tokens: Sequence[str]) -> Offsets:
+    """Where the tokens stand in `" ".join(tokens)`."""
+    starts = accumulate((len(token) + 1 for token in tokens), initial=0)
+    return tuple((start, start + len(token)) for start, token in zip(starts, tokens, strict=False))
+
+
+def locate_tokens(text: str, tokens: Sequence[str]) -> Offsets | None:
+    """Finds tokens that may differ from the text in case and normal form. None if one is absent."""
+    searched, starts, ends = _comparable_text(text)
+    offsets = []
+    position = 0
+    for token in map(_comparable, tokens):
+        found = searched.find(token, position)
+        if found < 0 or not token:
+            return None
+        position = found + len(token)
+        offsets.append((starts[found], ends[position - 1]))
+    return tuple(offsets)
+
+
+def _comparable(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).casefold()
+
+
+def _comparable_text(text: str) -> tuple[str, Sequence[int], Sequence[int]]:
+    """Also gives, for each of its characters, the start and end of what it came from."""
+    if text.isascii():
+        return text.lower(), range(len(text)), range(1, len(text) + 1)
+    pieces, starts, ends = [], [], []
+    end = 0
+    for cluster in CharacterBreaker(text, _ANY_LANGUAGE):
+        piece = _comparable(cluster)
+        # Tokens may end inside a cluster, so it is kept whole only if its marks were reordered.
+        separable = len(cluster) == 1 or piece == "".join(map(_comparable, cluster))
+        for part in cluster if separable else [cluster]:
+            start, end = end, end + len(part)
+            size = len(_comparable(part))
+            starts += [start] * size
+            ends += [end] * size
+        pieces.append(piece)
+    return "".join(pieces), starts, ends

@@ -1,0 +1,112 @@
+"""Reads and writes word vectors in the text format of MUSE, fastText and GloVe."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from more_itertools import chunked
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.store import write_once, written_whole
+from xslot_plugin.data.text_files import open_text
+
+_CACHED_FROM_BYTES = 16 << 20  # Smaller files parse in a fraction of a second.
+_Row = tuple[int, str, str]  # Line number, word, numbers
+
+
+def read_vectors(
+    path: Path, cache: Path, max_words: int | None = None
+) -> tuple[list[str], np.ndarray]:
+    """A large file is parsed once, and then found in `cache` by its content."""
+    if not path.is_file() or path.stat().st_size < _CACHED_FROM_BYTES:
+        return _parse(path, max_words)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+
+    def write(folder: Path) -> None:
+        words, vectors = _parse(path, max_words)
+        (folder / "words.json").write_text(json.dumps(words))
+        np.save(folder / "vectors.npy", vectors)
+
+    try:
+        folder = write_once(cache / f"{digest}-{max_words}", write)
+    except OSError:  # A read-only or full cache costs time, but stops nothing.
+        return _parse(path, max_words)
+    words = json.loads((folder / "words.json").read_text())
+    return words, np.load(folder / "vectors.npy", mmap_mode="r")
+
+
+def write_vectors(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
+    numbers = " %.5f" * vectors.shape[1]
+    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.write(f"{len(words)} {vectors.shape[1]}\n")
+        for word, vector in zip(words, vectors, strict=True):
+            file.write(f"{word}{numbers % tuple(vector.tolist())}\n")
+
+
+def _parse(path: Path, max_words: int | None) -> tuple[list[str], np.ndarray]:
+    words: list[str] = []
+    blocks = []
+    with open_text(path) as text:
+        for chunk in chunked(islice(_rows(path, text), max_words), 10_000):
+            words += [word for _, word, _ in chunk]
+            blocks.append(_numbers(path, chunk))
+    if not words:
+        raise UserError(f"{path}: holds no vectors.")
+    return words, np.concatenate(blocks)
+
+
+def _rows(path: Path, lines: Iterable[str]) -> Iterator[_Row]:
+    promised = dim = None
+    count = 0
+    for number, line in enumerate(lines, start=1):
+        # Only ASCII spaces and tabs separate: fastText has words made of other white space.
+        line = line.replace("\t", " ").rstrip(" \n")
+        if not line:
+            continue
+        if dim is None:
+            fields = line.split()
+            if len(fields) == 2 and all(field.isdecimal() for field in fields):
+                promised, dim = map(int, fields)
+                continue
+            dim = line.count(" ")
+        word, _, numbers = line.partition(" ")
+        size = line.count(" ")
+        if size > dim:  # Some GloVe words hold spaces.
+            word, *fields = line.rsplit(" ", dim)
+            if not _is_number(word.rpartition(" ")[2]):
+                size, numbers = dim, " ".join(fields)
+        if size != dim or not dim:
+            raise UserError(f"{path}:{number}: expected a word and {dim} numbers, found {size}.")
+        count += 1
+        yield number, word, numbers
+    if promised is not None and count < promised:
+        raise UserError(
+            f"{path}: the header promises {promised:,} words but {count:,} follow. If the file "
+            "was cut on purpose, correct or remove its first line."
+        )
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _numbers(path: Path, rows: list[_Row]) -> np.ndarray:
+    try:
+        block = np.loadtxt(
+            [row[2] for row in rows], np.float32, comments=None, delimiter=" ", ndmin=2
+        )
+        if np.isfinite(block).all():
+            return block
+    except ValueError:
+        pass
+    if len(rows) == 1:
+        raise UserError(f"{path}:{rows[0][0]}: the vector of {rows[0][1]!r} is not all numbers.")
+    return np.concatenate([_numbers(path, [row]) for row in rows])

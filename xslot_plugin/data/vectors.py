@@ -1,0 +1,95 @@
+"""Frozen word vectors, kept whole in the archive."""
+
+import json
+import logging
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Optional
+
+import numpy as np
+from allennlp.common import FromParams
+from allennlp.common.file_utils import CACHE_DIRECTORY
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.languages import closest_language
+from xslot_plugin.data.paths import data_paths, language_in_name
+from xslot_plugin.data.store import stored
+from xslot_plugin.data.tokenizer import normalize_word
+from xslot_plugin.data.vector_files import read_vectors
+
+logger = logging.getLogger(__name__)
+
+_ANY_LANGUAGE = ""
+
+
+class WordVectors(FromParams):
+    """One table for the vector files of several languages. Row 0 is zeros, for absent words.
+
+    `fallback` is a second set of files, used instead when one of `files` does not exist. The
+    two are never mixed, as they need not share a space. `max_words` limits each file.
+    """
+
+    def __init__(
+        self,
+        files: Any,
+        fallback: Any = None,
+        max_words: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+    ) -> None:
+        self._files, self._fallback, self._max_words = files, fallback, max_words
+        settings = [files, fallback, max_words]
+        with stored(serialization_dir, "vectors", settings, self._write) as folder:
+            self._words_json = (folder / "words.json").read_bytes()
+            self.table: np.ndarray = np.load(folder / "vectors.npy", mmap_mode="c")
+
+    @property
+    def dim(self) -> int:
+        return self.table.shape[1]
+
+    def row(self, word: str, language: str | None, *, borrow: bool) -> int:
+        """With `borrow`, a word absent from its language is taken from where it is commonest."""
+        word = normalize_word(word)
+        own = closest_language(language, self._rows) or _ANY_LANGUAGE
+        if row := self._rows.get(own, {}).get(word, 0):
+            return row
+        if not borrow:
+            return 0
+        found = [
+            (rows[word] - next(iter(rows.values())), rows[word])
+            for rows in self._rows.values()
+            if word in rows
+        ]
+        return min(found)[1] if found else 0
+
+    @cached_property
+    def _rows(self) -> dict[str, dict[str, int]]:
+        return json.loads(self._words_json)
+
+    def _write(self, folder: Path) -> None:
+        paths = list(data_paths(self._files))
+        if self._fallback is not None and not all(each.path.exists() for each in paths):
+            paths = list(data_paths(self._fallback))
+        if missing := [str(each.path) for each in paths if not each.path.exists()]:
+            raise UserError(
+                f"{', '.join(missing)}: no such vector file. Correct the path, or build vectors "
+                "with `allennlp xslot vectors`."
+            )
+        if not paths:
+            raise UserError('"files" names no vector file.')
+        rows: dict[str, dict[str, int]] = {}
+        blocks: list[np.ndarray] = []
+        for path, language in paths:
+            logger.info("Reading vectors from %s", path)
+            words, vectors = read_vectors(path, Path(CACHE_DIRECTORY) / "xslot", self._max_words)
+            blocks = blocks or [np.zeros_like(vectors[:1])]
+            if vectors.shape[1] != blocks[0].shape[1]:
+                raise UserError(
+                    f"{path}: its vectors have {vectors.shape[1]} dimensions, but those of "
+                    f"{paths[0].path} have {blocks[0].shape[1]}. Use files of one family."
+                )
+            own = rows.setdefault(language or language_in_name(path) or _ANY_LANGUAGE, {})
+            for row, word in enumerate(words, start=sum(map(len, blocks))):
+                own.setdefault(normalize_word(word), row)  # Files list the commonest form first.
+            blocks.append(vectors)
+        (folder / "words.json").write_text(json.dumps(rows))
+        np.save(folder / "vectors.npy", np.concatenate(blocks))
