@@ -1,0 +1,68 @@
+"""Slot and intent scores, overall and for each language, from counts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from xslot_plugin.data.spans import tags_to_spans
+from xslot_plugin.data.utterance import Utterance
+
+TASK_SCORE = "task_score"
+
+
+class Scores:
+    """Compares label names, so a label that the model lacks is simply a miss."""
+
+    def __init__(self) -> None:
+        self.counts: dict[str | None, Counter[str]] = defaultdict(Counter)
+
+    def add(
+        self, gold: Utterance, tags: Sequence[str] | None, intent: str | None, language: str | None
+    ) -> None:
+        """`tags` and `intent` are predictions, or None from a model that makes none."""
+        right = []
+        if gold.tags is not None and tags is not None:
+            wanted, found = set(tags_to_spans(gold.tags)), set(tags_to_spans(tags))
+            counts = self.counts[language]
+            counts["tagged"] += 1
+            counts["gold"] += len(wanted)
+            counts["found"] += len(found)
+            counts["correct"] += len(wanted & found)
+            right.append(wanted == found)
+        if gold.intent is not None and intent is not None:
+            self.counts[language]["classified"] += 1
+            self.counts[language]["right_intents"] += gold.intent == intent
+            right.append(gold.intent == intent)
+        if right:
+            self.counts[language]["rows"] += 1
+            self.counts[language]["right_rows"] += all(right)
+
+    def merge(self, other: "Scores") -> None:
+        for language, counts in other.counts.items():
+            self.counts[language].update(counts)
+
+    def metrics(self) -> dict[str, float]:
+        """`task_score` is the mean over languages of their mean of slot F1 and intent accuracy."""
+        if not self.counts:
+            return {}
+        metrics = _ratios(sum(self.counts.values(), Counter()))
+        task_scores = []
+        for language in sorted(self.counts, key=str):
+            own = _ratios(self.counts[language])
+            task_scores.append(
+                fmean(own[key] for key in own.keys() & {"slot_f1", "intent_accuracy"})
+            )
+            if language is not None:
+                metrics |= {f"{name}_{language}": value for name, value in own.items()}
+        return metrics | {TASK_SCORE: fmean(task_scores)}
+
+
+def _ratios(counts: Counter[str]) -> dict[str, float]:
+    ratios = {}
+    if counts["tagged"]:
+        ratios["slot_f1"] = 2 * counts["correct"] / max(counts["gold"] + counts["found"], 1)
+        ratios["slot_precision"] = counts["correct"] / max(counts["found"], 1)
+        ratios["slot_recall"] = counts["correct"] / max(counts["gold"], 1)
+    if counts["classified"]:
+        ratios["intent_accuracy"] = counts["right_intents"] / counts["classified"]
+    return ratios | {"exact_match": counts["right_rows"] / counts["rows"]}

@@ -1,0 +1,139 @@
+from typing import Any, Optional
+
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import check_dimensions_match
+from allennlp.data import TextFieldTensors, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.nn import InitializerApplicator, RegularizerApplicator
+from allennlp.nn.util import dist_reduce_sum, get_text_field_mask
+from torch import Tensor, nn
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.indexers.word_indexer import language_ids
+from xslot_plugin.models.scored import ScoredModel
+from xslot_plugin.modules.building import build
+from xslot_plugin.modules.discriminator import LanguageDiscriminator
+from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
+from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
+from xslot_plugin.modules.heads.intents import IntentHead
+from xslot_plugin.modules.heads.slots import SlotHead
+from xslot_plugin.modules.routes import routes_of
+
+
+@Model.register("xslot")
+class JointModel(ScoredModel):
+    """Embedders and an encoder under a slot head, an intent head and a discriminator.
+
+    Any of the three may be absent. Each part is told its input size.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        encoder: Lazy[Seq2SeqEncoder],
+        slot_head: Optional[Lazy[SlotHead]] = None,
+        intent_head: Optional[Lazy[IntentHead]] = None,
+        discriminator: Optional[Lazy[LanguageDiscriminator]] = None,
+        slot_weight: float = 1.0,
+        intent_weight: float = 1.0,
+        dropout: float = 0.0,
+        initializer: Optional[InitializerApplicator] = None,
+        regularizer: Optional[RegularizerApplicator] = None,
+        serialization_dir: Optional[str] = None,
+    ) -> None:
+        super().__init__(vocab, regularizer, serialization_dir)
+        if slot_head is None and intent_head is None:
+            raise UserError('The model needs "slot_head", "intent_head" or both.')
+        self.text_field_embedder = text_field_embedder
+        self.encoder = _build_encoder(encoder, text_field_embedder)
+        has_columns = isinstance(self.encoder, AdapterFusedEncoder)
+        dim = self.encoder.get_output_dim()
+        self.slot_head = None if slot_head is None else build(slot_head, dim)
+        self.intent_head = None if intent_head is None else build(intent_head, dim)
+        if self.slot_head is not None and self.slot_head.per_language and not has_columns:
+            raise UserError('A slot head "per_language" needs the "xslot_adapter_fused" encoder.')
+        self.discriminator = None
+        if discriminator is not None and len(self.languages) > 1:
+            shared_dim = self.encoder.get_shared_dim() if has_columns else dim
+            self.discriminator = build(discriminator, shared_dim)
+        self.dropout = nn.Dropout(dropout)
+        self._slot_weight, self._intent_weight = slot_weight, intent_weight
+        self._guesses = torch.zeros(2, dtype=torch.long)
+        if initializer is not None:
+            initializer(self)
+
+    def forward(
+        self,
+        tokens: TextFieldTensors,
+        tags: Tensor | None = None,
+        intent: Tensor | None = None,
+        metadata: list[dict[str, Any]] | None = None,
+    ) -> dict[str, Any]:
+        """Gives `loss` if there are labels. Only in evaluation mode does it decode and score."""
+        mask = get_text_field_mask(tokens)
+        encoded = self._encode(tokens, mask)
+        features = self.dropout(encoded.features)
+        output: dict[str, Any] = {}
+        losses: list[Tensor] = []
+        if self.slot_head is not None:
+            emissions = self.slot_head(features, encoded.routes)
+            if tags is not None:
+                loss = self.slot_head.loss(emissions, mask, encoded.routes, tags)
+                losses.append(self._slot_weight * loss)
+            if not self.training:
+                chain = self.slot_head.distribution(emissions, mask, encoded.routes)
+                paths = chain.argmax()
+                output["tags"] = self.slot_head.scheme.names(paths, mask)
+                output["slots"] = self.slot_head.scheme.slots(chain, paths, output["tags"])
+        if self.intent_head is not None:
+            logits = self.intent_head(features, mask)
+            if intent is not None:
+                losses.append(self._intent_weight * self.intent_head.loss(logits, intent))
+            if not self.training:
+                output["intents"] = self.intent_head.ranked(logits, 1)
+        if losses:
+            output["loss"] = sum(losses) + self._adversarial_loss(tokens, encoded.shared, mask)
+        if not self.training:
+            self.score(output, metadata)
+        return output
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        metrics = super().get_metrics(reset)
+        if self.discriminator is not None:
+            right, guesses = (dist_reduce_sum(self._guesses) if reset else self._guesses).tolist()
+            if guesses:
+                metrics["discriminator_accuracy"] = right / guesses
+            if reset:
+                self._guesses = torch.zeros_like(self._guesses)
+        return metrics
+
+    def _encode(self, tokens: TextFieldTensors, mask: Tensor) -> Encoded:
+        embedded = self.dropout(self.text_field_embedder(tokens))
+        if isinstance(self.encoder, AdapterFusedEncoder):
+            return self.encoder.encode(embedded, mask)
+        features = self.encoder(embedded, mask)
+        return Encoded(features, shared=features, routes=None)
+
+    def _adversarial_loss(
+        self, tokens: TextFieldTensors, shared: Tensor, mask: Tensor
+    ) -> Tensor | float:
+        languages = language_ids(tokens)
+        if self.discriminator is None or languages is None:
+            return 0.0
+        loss, guesses = self.discriminator(shared, mask, routes_of(languages[:, 0]))
+        self._guesses = self._guesses.to(guesses.device) + guesses
+        return loss
+
+
+def _build_encoder(encoder: Lazy[Seq2SeqEncoder], embedder: TextFieldEmbedder) -> Seq2SeqEncoder:
+    columns = {}
+    if isinstance(embedder, ColumnsEmbedder):
+        columns = {"shared_dim": embedder.shared_dim, "specific_dim": embedder.specific_dim}
+    built = build(encoder, embedder.get_output_dim(), **columns)
+    check_dimensions_match(
+        embedder.get_output_dim(), built.get_input_dim(), "embedding size", "encoder input size"
+    )
+    return built

@@ -1,0 +1,33 @@
+"""Lookup tables: trainable ones over a vocabulary, and frozen ones over vector files."""
+
+import numpy as np
+import torch
+from allennlp.data import Vocabulary
+from torch import Tensor, nn
+
+_UNKNOWN_ID = 1
+
+
+class KnownEmbedding(nn.Embedding):
+    """Gives zeros for what training never saw, rather than an untrained row."""
+
+    def __init__(self, vocab: Vocabulary, namespace: str, dim: int, *, std: float) -> None:
+        super().__init__(vocab.get_vocab_size(namespace), dim, padding_idx=0)
+        self.namespace = namespace
+        with torch.no_grad():
+            self.weight *= std
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return super().forward(ids * (ids != _UNKNOWN_ID))
+
+
+class FrozenTable:
+    """Not a buffer, which every checkpoint would rewrite and DDP would broadcast."""
+
+    def __init__(self, table: np.ndarray) -> None:
+        self._table = torch.from_numpy(table)
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        if self._table.device != rows.device:
+            self._table = self._table.to(rows.device)
+        return nn.functional.embedding(rows, self._table)

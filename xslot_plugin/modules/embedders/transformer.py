@@ -1,0 +1,99 @@
+import json
+from pathlib import Path
+from typing import Any, Optional
+
+import torch
+from allennlp.modules import TokenEmbedder
+from torch import Tensor
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.pretrained import load_pretrained
+from xslot_plugin.data.store import stored
+
+
+@TokenEmbedder.register("xslot_transformer")
+class TransformerEmbedder(TokenEmbedder):
+    """A Hugging Face encoder, averaged over each word's pieces.
+
+    Longer input than `window` pieces is read in windows that overlap by half, and each piece is
+    taken from the window in which it lies nearest the middle.
+    """
+
+    def __init__(
+        self,
+        model_name: str,
+        window: int = 128,
+        train_parameters: bool = True,
+        serialization_dir: Optional[str] = None,
+    ) -> None:
+        import transformers
+
+        super().__init__()
+
+        def write(folder: Path) -> None:
+            load_pretrained("AutoConfig", model_name).save_pretrained(folder)
+            tokenizer = load_pretrained("AutoTokenizer", model_name)
+            (folder / "frame.json").write_text(json.dumps(_frame(tokenizer)))
+
+        with stored(serialization_dir, "encoder", model_name, write) as folder:
+            self._before, self._after, self._padding = json.loads(
+                (folder / "frame.json").read_text()
+            )
+            config = transformers.AutoConfig.from_pretrained(folder)
+        if not 4 <= window <= getattr(config, "max_position_embeddings", window + 4) - 4:
+            raise UserError(f'"window" is {window}, which {model_name} cannot take.')
+        # An archive brings its own weights, so the pretrained ones need not be at hand.
+        if serialization_dir is not None and (Path(serialization_dir) / "weights.th").exists():
+            self.model = transformers.AutoModel.from_config(config).float()
+        else:
+            self.model = load_pretrained("AutoModel", model_name).float()
+        self.model.requires_grad_(train_parameters)
+        self._window = window
+
+    def get_output_dim(self) -> int:
+        return self.model.config.hidden_size
+
+    def forward(self, token_ids: Tensor, language: Tensor, ids: Tensor) -> Tensor:
+        batch, words, _ = ids.shape
+        rows, word_of_piece, _ = ids.nonzero(as_tuple=True)
+        counts = (ids != 0).sum(dim=-1)
+        states = self._encode(ids[ids != 0] - 1, rows, counts.sum(dim=1))
+        summed = states.new_zeros(batch * words, states.size(-1))
+        summed = summed.index_add(0, rows * words + word_of_piece, states)
+        return summed.view(batch, words, -1) / counts.clamp(min=1)[..., None]
+
+    def _encode(self, pieces: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
+        """`pieces` are those of all rows, end to end. Shape: (pieces, dim)"""
+        stride = self._window // 2
+        windows_of_row = 1 + (lengths - self._window + stride - 1).clamp(min=0) // stride
+        first_window = windows_of_row.cumsum(0) - windows_of_row
+        first_piece = lengths.cumsum(0) - lengths
+        row = torch.repeat_interleave(windows_of_row)
+        start = (torch.arange(len(row), device=row.device) - first_window[row]) * stride
+        sizes = (lengths[row] - start).clamp(max=self._window)
+        states = self._encode_windows(pieces, first_piece[row] + start, sizes)
+        position = torch.arange(len(pieces), device=rows.device) - first_piece[rows]
+        nearest = (
+            ((position - stride // 2) // stride).clamp(min=0).minimum(windows_of_row[rows] - 1)
+        )
+        return states[first_window[rows] + nearest, position - nearest * stride + len(self._before)]
+
+    def _encode_windows(self, pieces: Tensor, starts: Tensor, sizes: Tensor) -> Tensor:
+        offsets = torch.arange(int(sizes.max()) + len(self._after), device=pieces.device)
+        # One table holds the pieces, then the closing special tokens, then padding.
+        table = torch.cat([pieces, pieces.new_tensor([*self._after, self._padding])])
+        beyond = offsets - sizes[:, None]
+        closing = len(pieces) + beyond.clamp(max=len(self._after))
+        body = table[torch.where(beyond < 0, starts[:, None] + offsets, closing)]
+        opening = pieces.new_tensor(self._before).expand(len(body), -1)
+        mask = torch.cat([torch.ones_like(opening), (beyond < len(self._after)).long()], dim=1)
+        inputs = torch.cat([opening, body], dim=1)
+        return self.model(input_ids=inputs, attention_mask=mask).last_hidden_state
+
+
+def _frame(tokenizer: Any) -> tuple[list[int], list[int], int]:
+    """The special tokens before a text, those after it, and the padding token."""
+    encoded = tokenizer("a", return_special_tokens_mask=True)
+    ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
+    end = len(ids) - special[::-1].index(0)
+    return ids[: special.index(0)], ids[end:], tokenizer.pad_token_id or 0

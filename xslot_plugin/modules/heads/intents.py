@@ -1,0 +1,61 @@
+from typing import Optional
+
+import torch
+from allennlp.common import FromParams, Lazy, Params
+from allennlp.data import Vocabulary
+from allennlp.modules import Seq2VecEncoder
+from torch import Tensor, nn
+from torch.nn import functional
+
+from xslot_plugin.data.labels import IGNORED, INTENTS, label_names
+from xslot_plugin.modules.building import build
+from xslot_plugin.modules.heads.feedforward import hidden_layers
+
+_ATTENTION = Lazy(Seq2VecEncoder, Params({"type": "xslot_multi_dim_attention"}))
+
+
+class IntentHead(nn.Module, FromParams):
+    """Pooling, a feed-forward network and a softmax (Do & Gaspers 2019, figure 5)."""
+
+    temperature: Tensor
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        pooling: Lazy[Seq2VecEncoder] = _ATTENTION,
+        hidden_sizes: Optional[list[int]] = None,
+        dropout: float = 0.0,
+        label_smoothing: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.intents = label_names(vocab, INTENTS)
+        self.pooling = build(pooling, input_dim)
+        pooled_dim = self.pooling.get_output_dim()
+        self.feedforward, dim = hidden_layers(pooled_dim, hidden_sizes or [], dropout)
+        self.output = nn.Linear(dim, len(self.intents))
+        self._label_smoothing = label_smoothing
+        self.register_buffer("temperature", torch.tensor(1.0))
+
+    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
+        """The logits. Shape: (batch, intents)"""
+        return self.output(self.feedforward(self.pooling(features, mask))).float()
+
+    def loss(self, logits: Tensor, intents: Tensor) -> Tensor:
+        """The mean over the utterances that have a known intent."""
+        total = functional.cross_entropy(
+            logits,
+            intents,
+            ignore_index=IGNORED,
+            reduction="sum",
+            label_smoothing=self._label_smoothing,
+        )
+        return total / (intents != IGNORED).sum().clamp(min=1)
+
+    def ranked(self, logits: Tensor, count: int) -> list[list[tuple[str, float]]]:
+        """For each utterance, its likeliest intents and their probabilities."""
+        best = (logits / self.temperature).softmax(dim=-1).topk(min(count, len(self.intents)))
+        return [
+            [(self.intents[index], value) for index, value in zip(indices, values, strict=True)]
+            for indices, values in zip(best.indices.tolist(), best.values.tolist(), strict=True)
+        ]

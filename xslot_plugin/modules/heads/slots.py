@@ -1,0 +1,120 @@
+"""From token features to a loss, or to a distribution over valid tag sequences."""
+
+from typing import Optional
+
+import torch
+from allennlp.common import Registrable
+from allennlp.data import Vocabulary
+from torch import Tensor, nn
+from torch.nn import functional
+
+from xslot_plugin.data.indexers.word_indexer import known_languages
+from xslot_plugin.data.labels import IGNORED, TAGS, label_names
+from xslot_plugin.modules.bio import BioScheme
+from xslot_plugin.modules.chain import LinearChain
+from xslot_plugin.modules.crf import Crf
+from xslot_plugin.modules.heads.feedforward import hidden_layers
+
+
+class SlotHead(nn.Module, Registrable):
+    """With `per_language`, each language and the shared route has its own output layer."""
+
+    default_implementation = "xslot_crf"
+    scheme: BioScheme
+    temperature: Tensor
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        hidden_sizes: Optional[list[int]] = None,
+        dropout: float = 0.0,
+        per_language: bool = False,
+    ) -> None:
+        super().__init__()
+        self.tags = label_names(vocab, TAGS)
+        self.per_language = per_language
+        self.copies = 1 + len(known_languages(vocab)) if per_language else 1
+        self.feedforward, dim = hidden_layers(input_dim, hidden_sizes or [], dropout)
+        self.outputs = nn.ModuleList(nn.Linear(dim, len(self.tags)) for _ in range(self.copies))
+        self.register_buffer("temperature", torch.tensor(1.0))
+
+    def forward(self, features: Tensor, routes: Tensor | None) -> Tensor:
+        """The emissions. Shape: (batch, tokens, tags)"""
+        hidden = self.feedforward(features)
+        if not self.per_language:
+            return self.outputs[0](hidden).float()
+        emissions = torch.stack([output(hidden) for output in self.outputs], dim=1)
+        return emissions[torch.arange(len(emissions), device=hidden.device), routes].float()
+
+    def loss(self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor) -> Tensor:
+        """The mean over tokens. Rows that lack tags, or have an unseen one, are left out."""
+        counted = mask & (tags != IGNORED).all(dim=1, keepdim=True)
+        losses = self._row_losses(emissions, mask, routes, tags.clamp(min=0))
+        return (losses * counted[:, 0]).sum() / counted.sum().clamp(min=1)
+
+    def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
+        raise NotImplementedError
+
+    def _row_losses(
+        self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor
+    ) -> Tensor:
+        raise NotImplementedError
+
+
+@SlotHead.register("xslot_crf")
+class CrfHead(SlotHead):
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        hidden_sizes: Optional[list[int]] = None,
+        dropout: float = 0.0,
+        per_language: bool = False,
+    ) -> None:
+        super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language)
+        self.crf = Crf(self.tags, copies=self.copies)
+        self.scheme = self.crf.scheme
+
+    def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
+        temperature = 1.0 if self.training else self.temperature
+        return self.crf(emissions, mask, routes if self.per_language else None, temperature)
+
+    def _row_losses(
+        self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor
+    ) -> Tensor:
+        return -self.distribution(emissions, mask, routes).log_prob(tags)
+
+
+@SlotHead.register("xslot_softmax")
+class SoftmaxHead(SlotHead):
+    """Trains each token on its own, and decodes the likeliest valid sequence."""
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        hidden_sizes: Optional[list[int]] = None,
+        dropout: float = 0.0,
+        per_language: bool = False,
+        label_smoothing: float = 0.0,
+    ) -> None:
+        super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language)
+        self.scheme = BioScheme(self.tags)
+        self._label_smoothing = label_smoothing
+
+    def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
+        transitions, start = self.scheme.transition_penalty, self.scheme.start_penalty
+        scaled = emissions / self.temperature
+        return LinearChain(scaled, mask, transitions, start, torch.zeros_like(start))
+
+    def _row_losses(
+        self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor
+    ) -> Tensor:
+        losses = functional.cross_entropy(
+            emissions.flatten(0, 1),
+            tags.flatten(),
+            reduction="none",
+            label_smoothing=self._label_smoothing,
+        )
+        return (losses.view_as(mask) * mask).sum(dim=1)

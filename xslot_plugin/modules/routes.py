@@ -1,0 +1,28 @@
+"""An utterance's route: 0 for the shared path, or 1 + the position of its language."""
+
+import torch
+from torch import Tensor
+
+from xslot_plugin.data.indexers.word_indexer import UNKNOWN
+
+SHARED = 0
+
+
+def routes_of(language_ids: Tensor) -> Tensor:
+    """Padding takes the shared route too."""
+    return (language_ids - UNKNOWN).clamp(min=SHARED)
+
+
+def to_channels(routes: Tensor, num_languages: int) -> Tensor:
+    """One channel for each language, all zero on the shared route."""
+    return routes[..., None] == torch.arange(1, num_languages + 1, device=routes.device)
+
+
+def from_channels(channels: Tensor) -> Tensor:
+    """From (batch, tokens, languages) to (batch,).
+
+    A stock model's dropout can erase an utterance's channel. That sends it down the shared
+    route, never down another language's.
+    """
+    numbers = torch.arange(1, channels.size(-1) + 1, device=channels.device)
+    return ((channels != 0).any(dim=1) * numbers).sum(dim=-1)

@@ -1,0 +1,39 @@
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class WindowPooling(nn.Module):
+    """Convolutions of several widths, then ReLU and a maximum over positions.
+
+    A window is centred on each real position, so sequences shorter than a filter have features
+    too, and the output does not depend on padding.
+    """
+
+    def __init__(self, input_dim: int, widths: list[int], num_filters: int) -> None:
+        super().__init__()
+        self.filters: Any = nn.ModuleList(
+            nn.Linear(input_dim * width, num_filters) for width in widths
+        )
+        self.output_dim = num_filters * len(widths)
+        self._widths = widths
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """From (sequences, positions, dim) to (sequences, output_dim)."""
+        length, dim = inputs.shape[1:]
+        widest = max(self._widths)
+        padded = functional.pad(inputs * mask[..., None], (0, 0, widest // 2, widest // 2))
+        # Shape: (sequences, positions, widest * dim)
+        windows = torch.cat([padded[:, shift : shift + length] for shift in range(widest)], dim=-1)
+        # Narrower filters are padded with zeros, as one wide product beats several small ones.
+        weights = []
+        for width, linear in zip(self._widths, self.filters, strict=True):
+            before = widest // 2 - width // 2
+            weights.append(
+                functional.pad(linear.weight, (before * dim, (widest - width - before) * dim))
+            )
+        bias = torch.cat([linear.bias for linear in self.filters])
+        features = functional.linear(windows, torch.cat(weights), bias)
+        return (features * mask[..., None]).max(dim=1).values.relu()

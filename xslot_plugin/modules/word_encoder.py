@@ -1,0 +1,47 @@
+"""Aligned vectors for single words, from a multilingual Hugging Face encoder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from allennlp.common import Tqdm
+from more_itertools import chunked
+
+from xslot_plugin.data.pretrained import load_pretrained
+
+DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_REFERENCE_WORDS = 2000
+_MAX_PIECES = 32
+
+
+class WordEncoder:
+    """Encodes each word alone, averages its pieces, then centres and normalises the result.
+
+    The centre comes from the encoder's own vocabulary. So a word's vector does not depend on
+    the other words, and files from separate runs share one space.
+    """
+
+    def __init__(self, name: str = DEFAULT_ENCODER) -> None:
+        self.tokenizer = load_pretrained("AutoTokenizer", name)
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._model: Any = load_pretrained("AutoModel", name).to(self._device).eval()
+        size = len(self.tokenizer)
+        sample = range(0, size, max(size // _REFERENCE_WORDS, 1))
+        self._centre = self._pooled([self.tokenizer.decode([each]) for each in sample]).mean(dim=0)
+
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        return torch.nn.functional.normalize(self._pooled(words) - self._centre).numpy()
+
+    @torch.no_grad()
+    def _pooled(self, words: Sequence[str]) -> torch.Tensor:
+        pieces = self.tokenizer(list(words), truncation=True, max_length=_MAX_PIECES)["input_ids"]
+        order = sorted(range(len(words)), key=lambda index: len(pieces[index]))
+        pooled = torch.empty(len(words), self._model.config.hidden_size)
+        for rows in Tqdm.tqdm(list(chunked(order, 256)), desc="encoding words"):
+            inputs = {"input_ids": [pieces[row] for row in rows]}
+            batch = self.tokenizer.pad(inputs, return_tensors="pt").to(self._device)
+            mask = batch["attention_mask"][..., None]
+            states = self._model(**batch).last_hidden_state
+            pooled[rows] = ((states * mask).sum(dim=1) / mask.sum(dim=1)).float().cpu()
+        return pooled
