@@ -1,0 +1,83 @@
+"""Build aligned word vectors, in MUSE's format, from a multilingual encoder.
+
+Writes PREFIX.LANG.vec for each language, with the words of the given files, commonest first.
+No label is read.
+
+Example:
+  allennlp xslot vectors data/schuster/en data/schuster/es --words es=more.txt \\
+      --output data/vectors/minilm
+"""
+
+import argparse
+import logging
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.formats.reading import read_files
+from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
+from xslot_plugin.data.text_files import read_lines
+from xslot_plugin.data.tokenizer import break_words, normalize_word
+from xslot_plugin.data.vector_files import write_vectors
+from xslot_plugin.modules.word_encoder import DEFAULT_ENCODER, WordEncoder
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", nargs="*", metavar="[LANG=]PATH", help="data files or folders")
+    parser.add_argument(
+        "--words",
+        action="append",
+        default=[],
+        metavar="LANG=PATH",
+        help="a word list, or any plain text",
+    )
+    parser.add_argument("--output", required=True, metavar="PREFIX", help="how file names start")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hugging Face name or folder")
+    parser.add_argument("--force", action="store_true", help="replace existing files")
+
+
+def run(args: argparse.Namespace) -> None:
+    counts = _count_words(args.data, args.words)
+    outputs = {language: Path(f"{args.output}.{language}.vec") for language in counts}
+    for output in outputs.values():
+        if output.exists() and not args.force:
+            raise UserError(f"{output} exists. Choose another --output, or add --force.")
+    encode = WordEncoder(args.encoder)
+    for language, output in outputs.items():
+        words = [word for word, _ in counts[language].most_common()]
+        write_vectors(output, words, encode(words))
+        print(f"{output}: {len(words):,} words")
+
+
+def _count_words(data: list[str], word_lists: list[str]) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(tokens: list[str], source: DataPath) -> None:
+        if source.language is None:
+            raise UserError(
+                f"{source.path}: its language is unknown. Write it as es={source.path}."
+            )
+        words = map(normalize_word, tokens)
+        # The format cannot hold a word with a space in it.
+        counts[source.language].update(word for word in words if word.split() == [word])
+
+    for file in read_files(data, any_splits=True):
+        if file.bad_rows:
+            raise UserError(f"{file.describe_bad_rows()[0]} Fix the row.")
+        for utterance in file.utterances:
+            add(
+                [*utterance.tokens, *_words(utterance.text)],
+                DataPath(file.path, utterance.language),
+            )
+    for path, language in data_paths(word_lists):
+        for line in read_lines(path):
+            add(_words(line), DataPath(path, language or language_in_name(path)))
+    if not counts or not all(counts.values()):
+        raise UserError("No words to encode. Name data files, or word lists with --words.")
+    return counts
+
+
+def _words(text: str) -> list[str]:
+    return [text[start:end] for start, end in break_words(text)]

@@ -1,0 +1,32 @@
+"""`allennlp xslot VERB`. Each verb is a module with `add_arguments`, `run` and a docstring."""
+
+import argparse
+import inspect
+
+from allennlp.commands import Subcommand
+
+from xslot_plugin.commands import vectors
+
+_VERBS = {"vectors": vectors}
+
+
+@Subcommand.register("xslot")
+class Xslot(Subcommand):
+    def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
+        summary = "Prepare data, vectors and configs for slot tagging."
+        command = parser.add_parser(self.name, description=summary, help=summary)
+        verbs = command.add_subparsers(title="Verbs", metavar="VERB", required=True)
+        for name, module in _VERBS.items():
+            description = inspect.cleandoc(module.__doc__ or "")
+            verb = verbs.add_parser(
+                name,
+                help=description.splitlines()[0],
+                description=description,
+                formatter_class=argparse.RawDescriptionHelpFormatter,
+            )
+            module.add_arguments(verb)
+            verb.add_argument(
+                "--include-package", action="append", default=[], help="a package to import first"
+            )
+            verb.set_defaults(func=module.run)
+        return command

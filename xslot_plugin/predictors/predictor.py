@@ -1,0 +1,128 @@
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from allennlp.common.util import JsonDict
+from allennlp.data import DatasetReader, Instance
+from allennlp.models import Model
+from allennlp.nn.util import move_to_device
+from allennlp.predictors import Predictor
+
+from xslot_plugin.data.batching import Batcher, group_by_size
+from xslot_plugin.data.errors import RowError, UserError
+from xslot_plugin.data.indexers.word_indexer import known_languages
+from xslot_plugin.data.languages import closest_language
+from xslot_plugin.data.readers import UtteranceReader
+from xslot_plugin.data.records import fields_of, unlabelled_utterance
+from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.models.scored import ScoredModel
+from xslot_plugin.modules.bio import Slot
+from xslot_plugin.predictors.manager import PredictManager
+from xslot_plugin.predictors.stock import StockDecoder
+
+_BATCH_SIZE = 256
+_DIGITS = 4  # Of a confidence. Further digits would vary with the batch.
+_UNICODE_LINE_ENDS = re.compile("[\x85\u2028\u2029]")  # Some readers would split a line at these.
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+@Predictor.register("xslot")
+class UtterancePredictor(Predictor):
+    """Gives the JSON of docs/prediction.md, for our models and for stock ones."""
+
+    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
+        super().__init__(model, dataset_reader, frozen)
+        if not isinstance(dataset_reader, UtteranceReader):
+            raise UserError('The "xslot" predictor needs one of the "xslot" dataset readers.')
+        self._batcher = Batcher(dataset_reader, model.vocab)
+        self._languages = known_languages(model.vocab)
+        self._stock = None if isinstance(model, ScoredModel) else StockDecoder(model)
+
+    def predict(self, text: str, language: str | None = None) -> JsonDict:
+        return self.predict_json({"text": text, "language": language})
+
+    def predict_json(self, inputs: JsonDict) -> JsonDict:
+        return self.predict_batch_json([inputs])[0]
+
+    def predict_batch_json(self, inputs: Sequence[Any]) -> list[JsonDict]:
+        """A request that cannot be used gives `error`, and does not stop the others."""
+        results: list[JsonDict] = [{} for _ in inputs]
+        usable, utterances = [], []
+        for request, result in zip(inputs, results, strict=True):
+            try:
+                if isinstance(request, RowError):
+                    raise request
+                fields = fields_of(request)
+                if "id" in fields:
+                    result["id"] = fields["id"]
+                utterances.append(unlabelled_utterance(fields))
+                usable.append(result)
+            except RowError as error:
+                result["error"] = str(error)
+        for result, prediction in zip(usable, self.predict_utterances(utterances), strict=True):
+            result.update(prediction)
+        return results
+
+    def predict_instance(self, instance: Instance) -> JsonDict:
+        return self.predict_batch_instance([instance])[0]
+
+    def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
+        return self.predict_utterances([each["metadata"]["utterance"] for each in instances])
+
+    def predict_utterances(self, utterances: Sequence[Utterance]) -> list[JsonDict]:
+        results = [self._blank_result(utterance) for utterance in utterances]
+        lengths = [len(utterance.tokens) for utterance in utterances]
+        order = sorted((row for row, size in enumerate(lengths) if size), key=lengths.__getitem__)
+        for rows in group_by_size(order, lengths, _BATCH_SIZE):
+            output = self._run([utterances[row] for row in rows])
+            for position, row in enumerate(rows):
+                self._fill(results[row], utterances[row], output, position)
+        return results
+
+    def dump_line(self, outputs: JsonDict) -> str:
+        line = _UNICODE_LINE_ENDS.sub(lambda found: f"\\u{ord(found[0]):04x}", _to_json(outputs))
+        return line + "\n"
+
+    def predict_manager(self, *args: Any, **kwargs: Any) -> PredictManager:
+        """`allennlp predict` hands the files to this, rather than read them itself."""
+        return PredictManager(self, *args, **kwargs)
+
+    def _json_to_instance(self, json_dict: JsonDict) -> Instance:
+        return self._dataset_reader.text_to_instance(unlabelled_utterance(fields_of(json_dict)))
+
+    @torch.inference_mode()
+    def _run(self, utterances: list[Utterance]) -> dict[str, Any]:
+        batch = self._batcher.inputs(utterances)
+        batch["tokens"] = move_to_device(batch["tokens"], self.cuda_device)
+        return self._model(**batch) if self._stock is None else self._stock(batch)
+
+    def _blank_result(self, utterance: Utterance) -> JsonDict:
+        return {
+            "text": utterance.text,
+            "language": utterance.language,
+            "route": closest_language(utterance.language, self._languages) or "shared",
+            "intent": None,
+            "slots": [],
+            "tokens": list(utterance.tokens),
+            "tags": ["O"] * len(utterance.tokens),
+        }
+
+    def _fill(self, result: JsonDict, utterance: Utterance, output: Any, row: int) -> None:
+        if "intents" in output:
+            label, confidence = output["intents"][row][0]
+            result["intent"] = {"label": label, "confidence": round(confidence, _DIGITS)}
+        if "tags" in output:
+            result["tags"] = output["tags"][row]
+            result["slots"] = [self._slot(utterance, slot) for slot in output["slots"][row]]
+
+    def _slot(self, utterance: Utterance, slot: Slot) -> JsonDict:
+        start, end = utterance.offsets[slot.start][0], utterance.offsets[slot.end - 1][1]
+        return {
+            "label": slot.label,
+            "value": utterance.text[start:end],
+            "start": start,
+            "end": end,
+            "confidence": slot.confidence and round(slot.confidence, _DIGITS),
+        }

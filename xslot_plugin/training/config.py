@@ -1,0 +1,58 @@
+"""Defaults that every config with a part of ours needs, and that AllenNLP's would get wrong."""
+
+from typing import Any
+
+from xslot_plugin.data.loader import TRAINING_OPTIONS
+from xslot_plugin.data.store import FOLDER
+from xslot_plugin.metrics.scores import TASK_SCORE
+
+
+def complete_config(config: dict[str, Any]) -> None:
+    """Called by `allennlp train` before it saves the config. Leaves other projects' alone."""
+    if not _mentions_ours(config):
+        return
+    if config.get("datasets_for_vocab_creation") is None:
+        config["datasets_for_vocab_creation"] = ["train"]
+    included = config.get("include_in_archive") or []
+    config["include_in_archive"] = included if FOLDER in included else [*included, FOLDER]
+    if _is_ours(config.get("data_loader")):
+        config["data_loader"] = {
+            "shuffle": True,
+            "upsample": 1.0,
+            **_section(config, "data_loader"),
+        }
+        if config.get("validation_data_loader") is None:
+            config["validation_data_loader"] = config["data_loader"]
+    if _is_ours(config.get("validation_data_loader")):
+        options = _section(config, "validation_data_loader").items()
+        kept = {key: value for key, value in options if key not in TRAINING_OPTIONS}
+        config["validation_data_loader"] = kept
+    trainer = _section(config, "trainer")
+    if _is_ours(trainer):
+        trainer.setdefault("checkpointer", {})
+        if trainer["checkpointer"] is not None:
+            _section(trainer, "checkpointer").setdefault("type", "xslot")
+        trainer.setdefault("run_confidence_checks", False)
+    if _is_ours(config.get("model")):
+        trainer.setdefault("validation_metric", f"+{TASK_SCORE}")
+    if config.get("distributed"):  # A batch that lacks a language leaves its column unused.
+        accelerator = {"type": "torch", "find_unused_parameters": True}
+        config["distributed"].setdefault("ddp_accelerator", accelerator)
+
+
+def _section(config: dict[str, Any], key: str) -> dict[str, Any]:
+    """AllenNLP takes a bare name for `{"type": name}`."""
+    if isinstance(config.get(key), str):
+        config[key] = {"type": config[key]}
+    return config.get(key, {})
+
+
+def _is_ours(part: Any) -> bool:
+    name = part.get("type") if isinstance(part, dict) else part
+    return isinstance(name, str) and name.partition("_")[0] == "xslot"
+
+
+def _mentions_ours(config: Any) -> bool:
+    if isinstance(config, dict):
+        return _is_ours(config) or any(map(_mentions_ours, config.values()))
+    return _is_ours(config) or (isinstance(config, list) and any(map(_mentions_ours, config)))
