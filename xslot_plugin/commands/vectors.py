@@ -9,10 +9,10 @@ Example:
 """
 
 import argparse
-import logging
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from xslot_plugin.commands.outputs import add_force, refuse_to_replace
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.reading import read_files
 from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
@@ -20,8 +20,6 @@ from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.tokenizer import break_words, normalize_word
 from xslot_plugin.data.vector_files import write_vectors
 from xslot_plugin.modules.word_encoder import DEFAULT_ENCODER, WordEncoder
-
-logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,15 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", required=True, metavar="PREFIX", help="how file names start")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hugging Face name or folder")
-    parser.add_argument("--force", action="store_true", help="replace existing files")
+    add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     counts = _count_words(args.data, args.words)
     outputs = {language: Path(f"{args.output}.{language}.vec") for language in counts}
-    for output in outputs.values():
-        if output.exists() and not args.force:
-            raise UserError(f"{output} exists. Choose another --output, or add --force.")
+    refuse_to_replace(outputs.values(), args)
     encode = WordEncoder(args.encoder)
     for language, output in outputs.items():
         words = [word for word, _ in counts[language].most_common()]

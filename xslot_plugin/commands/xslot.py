@@ -5,9 +5,9 @@ import inspect
 
 from allennlp.commands import Subcommand
 
-from xslot_plugin.commands import vectors
+from xslot_plugin.commands import combine, vectors
 
-_VERBS = {"vectors": vectors}
+_VERBS = {"vectors": vectors, "combine": combine}
 
 
 @Subcommand.register("xslot")

@@ -19,6 +19,14 @@
     indexer: { type: 'xslot_muse', vectors: vectors },
     embedder: { type: 'xslot_muse', vectors: vectors } + options,
   },
+  gazetteer(gazetteer, options={}):: {
+    indexer: { type: 'xslot_gazetteer', gazetteer: gazetteer },
+    embedder: { type: 'xslot_gazetteer', gazetteer: gazetteer } + options,
+  },
+  transformer(model_name, options={}):: {
+    indexer: { type: 'xslot_transformer', model_name: model_name },
+    embedder: { type: 'xslot_transformer', model_name: model_name } + options,
+  },
 
   random_seed: $.seed,
   numpy_seed: $.seed,

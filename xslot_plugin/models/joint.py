@@ -6,13 +6,14 @@ from allennlp.common.checks import check_dimensions_match
 from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
-from allennlp.nn import InitializerApplicator, RegularizerApplicator
+from allennlp.nn import RegularizerApplicator
 from allennlp.nn.util import dist_reduce_sum, get_text_field_mask
 from torch import Tensor, nn
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.indexers.word_indexer import language_ids
 from xslot_plugin.models.scored import ScoredModel
+from xslot_plugin.models.transfer import TransferInitializer
 from xslot_plugin.modules.building import build
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
@@ -40,7 +41,7 @@ class JointModel(ScoredModel):
         slot_weight: float = 1.0,
         intent_weight: float = 1.0,
         dropout: float = 0.0,
-        initializer: Optional[InitializerApplicator] = None,
+        initializer: Optional[TransferInitializer] = None,
         regularizer: Optional[RegularizerApplicator] = None,
         serialization_dir: Optional[str] = None,
     ) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats import atis, conll, facebook, tables
+from xslot_plugin.data.formats import atis, conll, facebook, json_lines, tables
 from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.paths import SPLIT_NAMES, data_paths, language_in_name
 from xslot_plugin.data.text_files import read_lines
@@ -20,6 +20,7 @@ class Format(NamedTuple):
 # Tried in order: the more particular first.
 FORMATS = {
     "ATIS folder": Format(atis.matches_folder, atis.parse_folder),
+    "JSON lines": Format(json_lines.matches, json_lines.parse),
     "Schuster TSV": Format(facebook.SCHUSTER.matches, facebook.SCHUSTER.parse),
     "ATIS lines": Format(atis.matches_lines, atis.parse_lines),
     "table": Format(tables.matches, tables.parse),

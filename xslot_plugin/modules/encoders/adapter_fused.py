@@ -28,6 +28,9 @@ class Encoded(NamedTuple):
 class LanguageColumn(nn.Module):
     """One language's layers, with an adapter at the input and after each of them."""
 
+    layers: Any
+    adapters: Any
+
     def __init__(
         self,
         layers: Layers,
@@ -43,8 +46,8 @@ class LanguageColumn(nn.Module):
                 f"{len(shared_dims) - 1}. They need as many."
             )
         self.dropout = nn.Dropout(dropout)
-        self.layers: Any = nn.ModuleList()
-        self.adapters: Any = nn.ModuleList()
+        self.layers = nn.ModuleList()
+        self.adapters = nn.ModuleList()
         for layer, shared_dim in zip([*layers, None], shared_dims, strict=True):
             self.adapters.append(adapter.construct(specific_dim=input_dim, shared_dim=shared_dim))
             if layer is not None:
@@ -68,6 +71,9 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
     whatever follows learns to work from shared features alone.
     """
 
+    shared: Any
+    columns: Any
+
     def __init__(
         self,
         vocab: Vocabulary,
@@ -90,12 +96,12 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
         self._input_dims = [shared_dim, specific_dim, len(languages)]
         self._shared_rate = shared_rate
         self.dropout = nn.Dropout(dropout)
-        self.shared: Any = nn.ModuleList()
+        self.shared = nn.ModuleList()
         dims = [shared_dim]
         for layer in layers:
             self.shared.append(build(layer, dims[-1]))
             dims.append(self.shared[-1].get_output_dim())
-        self.columns: Any = nn.ModuleDict()
+        self.columns = nn.ModuleDict()
         for language in languages:
             column = own.get(language, specific_layers or layers)
             # A bare code could clash with a method of Module, as Tongan's "to" does.

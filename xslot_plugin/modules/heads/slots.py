@@ -34,18 +34,19 @@ class SlotHead(nn.Module, Registrable):
         super().__init__()
         self.tags = label_names(vocab, TAGS)
         self.per_language = per_language
-        self.copies = 1 + len(known_languages(vocab)) if per_language else 1
+        self.routes = ["shared", *(known_languages(vocab) if per_language else ())]
         self.feedforward, dim = hidden_layers(input_dim, hidden_sizes or [], dropout)
-        self.outputs = nn.ModuleList(nn.Linear(dim, len(self.tags)) for _ in range(self.copies))
+        shape = len(self.routes), len(self.tags)
+        self.weight = nn.Parameter(torch.empty(*shape, dim).uniform_(-(dim**-0.5), dim**-0.5))
+        self.bias = nn.Parameter(torch.zeros(shape))
         self.register_buffer("temperature", torch.tensor(1.0))
 
     def forward(self, features: Tensor, routes: Tensor | None) -> Tensor:
         """The emissions. Shape: (batch, tokens, tags)"""
         hidden = self.feedforward(features)
         if not self.per_language:
-            return self.outputs[0](hidden).float()
-        emissions = torch.stack([output(hidden) for output in self.outputs], dim=1)
-        return emissions[torch.arange(len(emissions), device=hidden.device), routes].float()
+            return functional.linear(hidden, self.weight[0], self.bias[0]).float()
+        return (hidden @ self.weight[routes].mT + self.bias[routes][:, None]).float()
 
     def loss(self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor) -> Tensor:
         """The mean over tokens. Rows that lack tags, or have an unseen one, are left out."""
@@ -73,7 +74,7 @@ class CrfHead(SlotHead):
         per_language: bool = False,
     ) -> None:
         super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language)
-        self.crf = Crf(self.tags, copies=self.copies)
+        self.crf = Crf(self.tags, copies=len(self.routes))
         self.scheme = self.crf.scheme
 
     def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:

@@ -1,0 +1,144 @@
+"""Starts a model from the weights of another (Do & Gaspers 2019, section 3.3)."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Optional
+
+import torch
+from allennlp.common import FromParams
+from allennlp.models import Model, load_archive
+from allennlp.nn import InitializerApplicator
+from allennlp.nn.initializers import Initializer
+from torch import Tensor, nn
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.models.axes import Axes, named_axes
+
+logger = logging.getLogger(__name__)
+
+
+class Transfer(FromParams):
+    """Copies `parts` of the model in `archive`, or all of it, less those in `exclude`.
+
+    A part is a path into the model, such as `encoder` or `intent_head.pooling`.
+    """
+
+    def __init__(
+        self, archive: str, parts: Optional[list[str]] = None, exclude: Optional[list[str]] = None
+    ) -> None:
+        self._archive, self._parts, self._exclude = archive, parts, exclude or []
+
+    @torch.no_grad()
+    def __call__(self, target: Model) -> None:
+        parameters = dict(target.named_parameters())
+        for part in [*(self._parts or ()), *self._exclude]:
+            if not any(_is_within(name, [part]) for name in parameters):
+                raise UserError(
+                    f"The model has no part {part!r}. It has {', '.join(_parts(target))}."
+                )
+        source = self._load_source()
+        sources = dict(source.named_parameters())
+        source_axes, target_axes = named_axes(source), named_axes(target)
+        copied = []
+        for name, parameter in parameters.items():
+            if not self._is_chosen(name):
+                logger.info("Transfer: new %s (not chosen)", name)
+            elif name not in sources:
+                logger.info("Transfer: new %s (the source lacks it)", name)
+            elif self._copy(name, sources[name], parameter, source_axes, target_axes):
+                copied.append(name)
+        for name in sorted(sources.keys() - set(copied)):
+            logger.info("Transfer: left %s", name)
+        if not copied:
+            raise UserError(
+                f'The transfer from {self._archive} would copy nothing. Check "parts" and '
+                '"exclude", and that both models give their parts the same names.'
+            )
+        logger.info(
+            "Transfer: %d of %d tensors from %s", len(copied), len(parameters), self._archive
+        )
+
+    def _load_source(self) -> Model:
+        if "://" not in self._archive and not Path(self._archive).exists():
+            raise UserError(f"{self._archive}: no such archive. Train the source model first.")
+        return load_archive(self._archive).model
+
+    def _is_chosen(self, name: str) -> bool:
+        wanted = self._parts is None or _is_within(name, self._parts)
+        return wanted and not _is_within(name, self._exclude)
+
+    def _copy(
+        self,
+        name: str,
+        source: Tensor,
+        target: Tensor,
+        source_axes: dict[str, Axes],
+        target_axes: dict[str, Axes],
+    ) -> bool:
+        unnamed: Axes = [None] * target.dim()
+        theirs, ours = source_axes.get(name, unnamed), target_axes.get(name, unnamed)
+        if _unnamed_sizes(source, theirs) != _unnamed_sizes(target, ours):
+            raise UserError(
+                f"{name} has the shape {tuple(source.shape)} in {self._archive}, but "
+                f'{tuple(target.shape)} here. Match the sizes, or put the part in "exclude".'
+            )
+        target_rows, report = [], []
+        for axis, (old, new) in enumerate(zip(theirs, ours, strict=True)):
+            rows = list(range(target.size(axis)))
+            if old is not None and new is not None:
+                places = {label: place for place, label in enumerate(old)}
+                rows = [row for row in rows if new[row] in places]
+                kept = torch.tensor([places[new[row]] for row in rows], dtype=torch.long)
+                source = source.index_select(axis, kept)
+                report.append(
+                    f"{len(rows)} by name, {len(new) - len(rows)} new, {len(old) - len(rows)} left"
+                )
+            target_rows.append(torch.tensor(rows, dtype=torch.long))
+        if not source.numel():
+            logger.info("Transfer: new %s (no name in common)", name)
+            return False
+        if report:
+            target[torch.meshgrid(*target_rows, indexing="ij")] = source
+        else:
+            target.copy_(source)
+        logger.info("Transfer: copied %s %s", name, f"({report[-1]})" if report else "whole")
+        return True
+
+
+class TransferInitializer(InitializerApplicator):
+    """The stock `initializer` section, with `transfer` beside its `regexes`.
+
+    AllenNLP drops that section when it loads an archive, so the source is not needed again.
+    """
+
+    def __init__(
+        self,
+        regexes: Optional[list[tuple[str, Initializer]]] = None,
+        prevent_regexes: Optional[list[str]] = None,
+        transfer: Optional[Transfer] = None,
+    ) -> None:
+        super().__init__(regexes, prevent_regexes)
+        self._transfer = transfer
+
+    def __call__(self, module: nn.Module) -> None:
+        if self._initializers:
+            super().__call__(module)
+        if self._transfer is not None:
+            self._transfer(module)
+
+
+def _is_within(name: str, parts: list[str]) -> bool:
+    return any(f"{name}.".startswith(f"{part}.") for part in parts)
+
+
+def _unnamed_sizes(tensor: Tensor, axes: Axes) -> list[int | None]:
+    return [
+        size if names is None else None for size, names in zip(tensor.shape, axes, strict=False)
+    ]
+
+
+def _parts(model: nn.Module) -> Iterator[str]:
+    for name, module in model.named_modules():
+        if name and name.count(".") < 2 and any(True for _ in module.parameters()):
+            yield name
