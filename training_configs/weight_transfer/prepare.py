@@ -11,6 +11,7 @@ from pathlib import Path
 
 from xslot_plugin.data.formats import json_lines
 from xslot_plugin.data.formats.reading import read_file
+from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.text_files import read_lines
 
 TRAIN_SIZE, DEV_SIZE = 463, 144  # Those of the paper's German ATIS.
@@ -40,16 +41,13 @@ def schuster_es():
 def xsid_de():
     """The German rows are translations of the English validation and test rows."""
 
-    def wording(utterance):
-        return "".join(filter(str.isalnum, utterance.text.lower()))
-
     english = [read(f"xsid/en.{split}.conll").utterances for split in ("valid", "test")]
-    parallel = {wording(each) for split in english for each in split}
+    parallel = {wording(each.text) for split in english for each in split}
     german = sample(read("xsid/de.valid.conll").utterances, 300)
     train_size = len(german) * TRAIN_SIZE // (TRAIN_SIZE + DEV_SIZE)
     source = read("xsid/en.train.conll").utterances
     return {
-        "source": [each for each in source if wording(each) not in parallel],
+        "source": [each for each in source if wording(each.text) not in parallel],
         "train": german[:train_size],
         "dev": german[train_size:],
         "test": read("xsid/de.test.conll").utterances,

@@ -15,11 +15,14 @@ from pathlib import Path
 from xslot_plugin.commands.outputs import add_force, refuse_to_replace
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.reading import read_files
+from xslot_plugin.data.licences import record_licence
 from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
+from xslot_plugin.data.pretrained import DEFAULT_ENCODER, licence_record
+from xslot_plugin.data.subwords import write_subword_table
 from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.tokenizer import break_words, normalize_word
 from xslot_plugin.data.vector_files import write_vectors
-from xslot_plugin.modules.word_encoder import DEFAULT_ENCODER, WordEncoder
+from xslot_plugin.modules.word_encoder import WordEncoder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +36,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", required=True, metavar="PREFIX", help="how file names start")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hugging Face name or folder")
+    parser.add_argument(
+        "--subwords", action="store_true", help="write a subword table into the folder PREFIX"
+    )
     add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.subwords:
+        if args.data or args.words:
+            raise UserError("A subword table serves all words: leave out the data and --words.")
+        refuse_to_replace([Path(args.output)], args)
+        write_subword_table(args.encoder, Path(args.output))
+        return
     counts = _count_words(args.data, args.words)
     outputs = {language: Path(f"{args.output}.{language}.vec") for language in counts}
     refuse_to_replace(outputs.values(), args)
@@ -44,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     for language, output in outputs.items():
         words = [word for word, _ in counts[language].most_common()]
         write_vectors(output, words, encode(words))
+        record_licence(output, licence_record(args.encoder))
         print(f"{output}: {len(words):,} words")
 
 
@@ -67,7 +80,7 @@ def _count_words(data: list[str], word_lists: list[str]) -> dict[str, Counter[st
                 [*utterance.tokens, *_words(utterance.text)],
                 DataPath(file.path, utterance.language),
             )
-    for path, language in data_paths(word_lists):
+    for path, language, _ in data_paths(word_lists):
         for line in read_lines(path):
             add(_words(line), DataPath(path, language or language_in_name(path)))
     if not counts or not all(counts.values()):

@@ -5,9 +5,9 @@ import inspect
 
 from allennlp.commands import Subcommand
 
-from xslot_plugin.commands import combine, vectors
+from xslot_plugin.commands import check, combine, fetch, init, vectors
 
-_VERBS = {"vectors": vectors, "combine": combine}
+_VERBS = {"init": init, "check": check, "fetch": fetch, "vectors": vectors, "combine": combine}
 
 
 @Subcommand.register("xslot")

@@ -20,8 +20,9 @@ from xslot_plugin.data.tokenizer import normalize_word
 class Gazetteer(FromParams):
     """`lists` maps each type to a file with one name a line.
 
-    `slots` maps more types to slot labels, and takes their names from the labelled `data`,
-    which must be training data. `city_name` stands for `fromloc.city_name` too.
+    More types come from `data`, which must be training data: its Rasa lookup tables, and the
+    values of the labels that `slots` lists for a type. `city_name` stands for
+    `fromloc.city_name` too.
     """
 
     def __init__(
@@ -68,6 +69,8 @@ class Gazetteer(FromParams):
         for kind, name in self._names_in_data():
             names.setdefault(kind, []).append(name)
         types = sorted({*names, *self._slots})
+        if not types:
+            raise UserError('A gazetteer needs "lists", "slots", or "data" with lookup tables.')
         numbers: dict[str, int] = {}
         for number, kind in enumerate(types, start=1):
             keys = [key for key in map(_key, names.get(kind, ())) if key]
@@ -87,6 +90,7 @@ class Gazetteer(FromParams):
             return kinds.get(span.label) or kinds.get(span.label.rpartition(".")[2])
 
         for file in read_files(self._data or []):
+            yield from ((kind, name) for kind, names in file.lookups.items() for name in names)
             for utterance in file.utterances:
                 for span in tags_to_spans(utterance.tags or ()):
                     if kind := kind_of(span):

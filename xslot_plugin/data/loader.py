@@ -11,6 +11,7 @@ from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Instance, TensorDict, Vocabulary
 from allennlp.nn.util import move_to_device
 
+from xslot_plugin.data.augmentation import Augmenter
 from xslot_plugin.data.batching import Batcher, group_by_size
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import closest_language, normalize_language
@@ -19,7 +20,7 @@ from xslot_plugin.data.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
-TRAINING_OPTIONS = ("shuffle", "upsample", "sample", "length_noise")
+TRAINING_OPTIONS = ("shuffle", "upsample", "sample", "length_noise", "augment")
 
 
 @DataLoader.register("xslot")
@@ -39,6 +40,7 @@ class UtteranceLoader(DataLoader):
         upsample: float = 0.0,
         sample: Optional[dict[str, int]] = None,
         length_noise: float = 0.1,
+        augment: Optional[list[Augmenter]] = None,
         seed: Optional[int] = None,
     ) -> None:
         if not isinstance(reader, UtteranceReader):
@@ -50,6 +52,7 @@ class UtteranceLoader(DataLoader):
         self._shuffle = shuffle
         self._upsample = upsample
         self._length_noise = length_noise
+        self._augmenters = augment or []
         self._seed = torch.initial_seed() if seed is None else seed
         self.utterances = _subsample(reader.utterances(data_path), sample or {}, self._seed)
         self._lengths = [len(utterance.tokens) for utterance in self.utterances]
@@ -76,12 +79,21 @@ class UtteranceLoader(DataLoader):
         return len(self._plan(self.epoch))
 
     def __iter__(self) -> Iterator[TensorDict]:
-        self.epoch += 1
-        return map(self._tensors, self._plan(self.epoch - 1))
+        epoch, self.epoch = self.epoch, self.epoch + 1
+        generator = random.Random(
+            f"{self._seed} {epoch} {dist.get_rank() if is_distributed() else 0}"
+        )
+        return (self._tensors(rows, generator) for rows in self._plan(epoch))
 
-    def _tensors(self, rows: list[int]) -> TensorDict:
+    def _tensors(self, rows: list[int], generator: random.Random) -> TensorDict:
         assert self._batcher is not None, "Call index_with first."
-        batch = self._batcher.labelled([self.utterances[row] for row in rows])
+        utterances = [self.utterances[row] for row in rows]
+        for augment in self._augmenters:
+            utterances = [
+                augment(each, generator) if generator.random() < augment.rate else each
+                for each in utterances
+            ]
+        batch = self._batcher.labelled(utterances)
         metadata = batch.pop("metadata")  # Holds no tensors, and is slow to walk.
         return {**move_to_device(batch, self._device), "metadata": metadata}
 

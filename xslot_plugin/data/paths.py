@@ -1,4 +1,4 @@
-"""Data paths, which may carry a language: `es=data/train.tsv`."""
+"""Data paths, which may carry a language and a split: `es=data/all.jsonl#train`."""
 
 import os
 import re
@@ -9,12 +9,18 @@ from typing import Any, NamedTuple
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language, primary_language
 
-SPLIT_NAMES = "train|training|dev|eval|valid|validation|test"
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "eval", "valid", "validation"), "dev"),
+    "test": "test",
+}
+_SPLIT_NAMES = "|".join(SPLITS)
+_SPLIT_IN_NAME = re.compile(rf"(?<![a-z])({_SPLIT_NAMES})(?![a-z])")
 _PREFIXED = re.compile(rf"({LANGUAGE_CODE})=(.+)", re.DOTALL)
 _SHORT_CODE = r"([a-z]{2}(?:[-_][a-z]{2})?)"
 _STANDARD_NAMES = [
-    re.compile(rf"(?i)(?:{SPLIT_NAMES})[-_.]{_SHORT_CODE}(?:\..*)?"),  # train-es.conllu
-    re.compile(rf"(?i){_SHORT_CODE}\.(?:{SPLIT_NAMES})\..*"),  # de.test.conll
+    re.compile(rf"(?i)(?:{_SPLIT_NAMES})[-_.]{_SHORT_CODE}(?:\..*)?"),  # train-es.conllu
+    re.compile(rf"(?i){_SHORT_CODE}\.(?:{_SPLIT_NAMES})\..*"),  # de.test.conll
     re.compile(r"([a-z]{2}[-_][A-Z]{2})\..*"),  # de-DE.jsonl
     re.compile(r"wiki\.(?:multi\.)?([a-z]{2,3})\..*"),  # wiki.multi.es.vec
 ]
@@ -23,6 +29,7 @@ _STANDARD_NAMES = [
 class DataPath(NamedTuple):
     path: Path
     language: str | None = None
+    split: str | None = None
 
     def __str__(self) -> str:
         return f"{self.language}={self.path}" if self.language else str(self.path)
@@ -45,7 +52,19 @@ def data_paths(paths: Any, language: str | None = None) -> Iterator[DataPath]:
         prefixed = _PREFIXED.fullmatch(written)
         if prefixed and not Path(written).exists():
             language, written = normalize_language(prefixed[1]), prefixed[2]
-        yield DataPath(Path(written).expanduser(), language)
+        file, _, split = written.rpartition("#")
+        if split in SPLITS and not Path(written).exists():
+            yield DataPath(Path(file).expanduser(), language, SPLITS[split])
+        else:
+            yield DataPath(Path(written).expanduser(), language)
+
+
+def split_in_name(path: Path, within: Path) -> str | None:
+    """Folders above `within`, the path that the user gave, do not count."""
+    if path.suffix.lower() in (".yml", ".yaml"):  # Rasa's files are named for their topics.
+        return "test" if path.name.lower().startswith("test") else "train"
+    found = _SPLIT_IN_NAME.findall(str(path.relative_to(within.parent)).lower())
+    return SPLITS[found[-1]] if found else None
 
 
 def language_in_name(path: Path) -> str | None:

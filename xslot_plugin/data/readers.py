@@ -1,5 +1,6 @@
 import logging
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
@@ -11,7 +12,9 @@ from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.formats.reading import FORMATS, read_files
 from xslot_plugin.data.indexers.word_indexer import LanguageToken
 from xslot_plugin.data.labels import TASKS, LabelsField
+from xslot_plugin.data.row_policy import RowPolicy
 from xslot_plugin.data.store import open_store
+from xslot_plugin.data.synonyms import Synonyms
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.data.utterance import Utterance
 
@@ -30,7 +33,9 @@ class UtteranceReader(DatasetReader):
         task: str = "slots",
         lowercase: bool = True,
         on_bad_row: str = "stop",
+        exclude_intents: Optional[list[str]] = None,
         encoding: Optional[str] = None,
+        synonyms: Any = None,
         max_instances: Optional[int] = None,
         serialization_dir: Optional[str] = None,
     ) -> None:
@@ -42,12 +47,16 @@ class UtteranceReader(DatasetReader):
         self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
         self.labels = TASKS[task]
         self._lowercase = lowercase
-        self._on_bad_row = on_bad_row
+        how_to_skip = 'set "on_bad_row": "skip" in the reader'
+        self._policy = RowPolicy(
+            on_bad_row == "skip", exclude_intents or (), how_to_skip, self.labels
+        )
+        self.synonyms = Synonyms(synonyms, encoding, serialization_dir)
         self._encoding = encoding
 
-    def utterances(self, paths: Any) -> list[Utterance]:
-        files = read_files(paths, self.formats, self._encoding)
-        utterances = [utterance for file in files for utterance in self._usable(file)]
+    def utterances(self, paths: Any, *, labelled: bool = True) -> list[Utterance]:
+        policy = self._policy if labelled else replace(self._policy, labels=())
+        utterances = policy.usable(self._files(paths))
         if not utterances:
             raise UserError(f"{paths}: no utterances to read.")
         return utterances[: self.max_instances]
@@ -77,26 +86,11 @@ class UtteranceReader(DatasetReader):
     def _read(self, file_path: Any) -> Iterator[Instance]:
         return map(self.text_to_instance, self.utterances(file_path))
 
-    def _usable(self, file: DataFile) -> list[Utterance]:
-        usable = []
-        for line, utterance in zip(file.line_numbers, file.utterances, strict=True):
-            if any(kind.of(utterance) is not None for kind in self.labels):
-                usable.append(utterance)
-            else:
-                wanted = " or ".join("tags" if kind.per_token else "intent" for kind in self.labels)
-                file.bad_rows.append((line, f"the row has no {wanted}"))
-        file.bad_rows.sort()
-        problems = file.describe_bad_rows()
-        if problems and self._on_bad_row == "stop":
-            more = f" The file has {len(problems) - 1:,} more bad rows." if problems[1:] else ""
-            raise UserError(
-                f'{problems[0]} Fix the row, or set "on_bad_row": "skip" in the reader.{more}'
-            )
-        if problems:
-            logger.warning("Skipped %d bad rows:\n%s", len(problems), "\n".join(problems))
-        for note in file.describe_notes():
-            logger.warning(note)
-        return usable
+    def _files(self, paths: Any) -> Iterator[DataFile]:
+        for file in read_files(paths, self.formats, self._encoding):
+            for note in file.describe_notes():
+                logger.warning(note)
+            yield file
 
 
 @DatasetReader.register("xslot_schuster")

@@ -45,8 +45,10 @@ def strict_bio(tags: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1 << 16)  # Also lets the many rows with equal tags share one tuple.
-def parse_tags(written: tuple[str, ...]) -> tuple[str, ...]:
+def parse_tags(written: tuple[str, ...], num_tokens: int) -> tuple[str, ...]:
     """Checks tags in IOB1, BIO, BIOES or BIOUL, and returns them with `B-` and `I-` alone."""
+    if len(written) != num_tokens:
+        raise RowError(f"{num_tokens} tokens but {len(written)} tags")
     tags = []
     span_ended = False
     for tag in written:
@@ -92,4 +94,4 @@ def tag_tokens(
         follows_its_like = first and tags[first - 1][2:] == label and offsets[first - 1][1] <= start
         if starts[first] == start or follows_its_like:
             tags[first] = f"B-{label}"
-    return parse_tags(tuple(tags)), misfits
+    return parse_tags(tuple(tags), len(tags)), misfits

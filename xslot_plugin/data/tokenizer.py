@@ -1,5 +1,6 @@
 """Word breaking, and finding given tokens in their text. Offsets index the caller's string."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate
@@ -10,6 +11,8 @@ from icu4py.locale import Locale
 Offsets = tuple[tuple[int, int], ...]
 
 _ANY_LANGUAGE = Locale("en")  # ICU picks its dictionaries by script, whatever the locale.
+_SARA_AM, _SPLIT_SARA_AM = "\u0e33", "\u0e4d\u0e32"
+_INVISIBLE = " \u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 
 
 def normalize_word(word: str, *, lowercase: bool = True) -> str:
@@ -19,14 +22,19 @@ def normalize_word(word: str, *, lowercase: bool = True) -> str:
 
 
 def break_words(text: str) -> Offsets:
+    # NFKC splits a Thai vowel in two, and ICU's dictionary knows only the whole one.
+    whole = text.replace(_SPLIT_SARA_AM, _SARA_AM)
     offsets = []
     end = 0
     # ICU's own offsets count UTF-16 units, so they are summed from the pieces instead.
-    for piece in WordBreaker(text, _ANY_LANGUAGE):
+    for piece in WordBreaker(whole, _ANY_LANGUAGE):
         start, end = end, end + len(piece)
-        if not piece.isspace():
+        if not piece.isspace() and piece.strip(_INVISIBLE):
             offsets.append((start, end))
-    return tuple(offsets)
+    if len(whole) == len(text):
+        return tuple(offsets)
+    places = [match.start() for match in re.finditer(f"(?s){_SPLIT_SARA_AM}|.|$", text)]
+    return tuple((places[start], places[end]) for start, end in offsets)
 
 
 def joined_offsets(tokens: Sequence[str]) -> Offsets:

@@ -25,11 +25,13 @@ class Utterance:
     language: str | None = None
 
     @classmethod
-    def from_text(cls, text: str, language: str | None = None) -> "Utterance":
-        _check_text(text)
+    def from_text(
+        cls, text: str, language: str | None = None, intent: str | None = None
+    ) -> "Utterance":
+        check_text(text)
         offsets = break_words(text)
         tokens = tuple([text[start:end] for start, end in offsets])
-        return cls(text, tokens, offsets, language=language)
+        return cls(text, tokens, offsets, None, intent, language)
 
     @classmethod
     def from_tokens(
@@ -42,17 +44,15 @@ class Utterance:
         language: str | None = None,
     ) -> "Utterance":
         """The text is the tokens joined by spaces, unless one is given that holds them."""
-        if tags is not None and len(tags) != len(tokens):
-            raise RowError(f"{len(tokens)} tokens but {len(tags)} tags")
         joined = " ".join(tokens)
-        _check_text(joined)
+        check_text(joined)
         offsets = None
         if text is not None and text != joined:
-            _check_text(text)
+            check_text(text)
             offsets = locate_tokens(text, tokens)
         if text is None or offsets is None:
             text, offsets = joined, joined_offsets(tokens)
-        parsed = None if tags is None else parse_tags(tuple(tags))
+        parsed = None if tags is None else parse_tags(tuple(tags), len(tokens))
         return cls(text, tuple(map(sys.intern, tokens)), offsets, parsed, intent, language)
 
     def composed(self) -> "Utterance":
@@ -80,7 +80,7 @@ def _compose(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _check_text(text: str) -> None:
+def check_text(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise RowError(f"the text has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}")
     try:

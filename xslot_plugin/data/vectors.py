@@ -12,6 +12,7 @@ from allennlp.common.file_utils import CACHE_DIRECTORY
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import closest_language
+from xslot_plugin.data.licences import licence_of, record_licence
 from xslot_plugin.data.paths import data_paths, language_in_name
 from xslot_plugin.data.store import stored
 from xslot_plugin.data.tokenizer import normalize_word
@@ -78,7 +79,7 @@ class WordVectors(FromParams):
             raise UserError('"files" names no vector file.')
         rows: dict[str, dict[str, int]] = {}
         blocks: list[np.ndarray] = []
-        for path, language in paths:
+        for path, language, _ in paths:
             logger.info("Reading vectors from %s", path)
             words, vectors = read_vectors(path, Path(CACHE_DIRECTORY) / "xslot", self._max_words)
             blocks = blocks or [np.zeros_like(vectors[:1])]
@@ -91,5 +92,7 @@ class WordVectors(FromParams):
             for row, word in enumerate(words, start=sum(map(len, blocks))):
                 own.setdefault(normalize_word(word), row)  # Files list the commonest form first.
             blocks.append(vectors)
+            if record := licence_of(path):
+                record_licence(folder / path.name, record)
         (folder / "words.json").write_text(json.dumps(rows))
         np.save(folder / "vectors.npy", np.concatenate(blocks))

@@ -62,12 +62,15 @@ local common = xslot {
 
   // Add it to either model for a schedule that converges on two cores.
   quick: {
+    vector_scale:: 16,
+    dropout:: 0.4,
     data_loader+: { batch_size: 128, upsample: 0.25 },
     trainer+: {
-      optimizer+: { lr: 0.002 },
+      optimizer+: { lr: 0.0015 },
       learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.05 },
+      moving_average: { type: 'exponential', decay: 0.99 },
       grad_norm: 1.0,
-      num_epochs: 8,
+      num_epochs: 7,
       patience: null,
     },
   },

@@ -34,9 +34,10 @@ local feedforward = { hidden_sizes: [300, 300], dropout: dropout };
       intent_head: feedforward { label_smoothing: 0.1 },
       slot_weight: 0.8,
       intent_weight: 0.2,
-      dropout: dropout,
+      // Before and after the encoder. The paper has 0.1 here too, which did worse on dev.
+      dropout: 0.4,
     },
-    data_loader+: { batch_size: 32 },
+    data_loader+: { batch_size: 32, length_noise: 0.5 },
     // The paper gives the optimiser and its rate, but no schedule.
     trainer+: {
       optimizer+: { lr: 0.001 },

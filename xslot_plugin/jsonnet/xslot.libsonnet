@@ -19,6 +19,10 @@
     indexer: { type: 'xslot_muse', vectors: vectors },
     embedder: { type: 'xslot_muse', vectors: vectors } + options,
   },
+  subwords(table, options={}):: {
+    indexer: { type: 'xslot_subwords', table: table },
+    embedder: { type: 'xslot_subwords', table: table } + options,
+  },
   gazetteer(gazetteer, options={}):: {
     indexer: { type: 'xslot_gazetteer', gazetteer: gazetteer },
     embedder: { type: 'xslot_gazetteer', gazetteer: gazetteer } + options,

@@ -45,9 +45,11 @@ class CombinedModel(ScoredModel):
         metadata: list[dict[str, Any]],
         tags: Tensor | None = None,
         intent: Tensor | None = None,
+        n_best: int = 1,
     ) -> dict[str, Any]:
         own_tokens = self._batcher.inputs([each["utterance"] for each in metadata])["tokens"]
         own_tokens = move_to_device(own_tokens, next(self.parameters()).device)
-        output = self.slots(tokens) | {"intents": self.intents(own_tokens)["intents"]}
+        output = self.slots(tokens, n_best=n_best)
+        output["intents"] = self.intents(own_tokens, n_best=n_best)["intents"]
         self.score(output, metadata)
         return output

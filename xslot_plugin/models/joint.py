@@ -1,4 +1,4 @@
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
 import torch
 from allennlp.common import Lazy
@@ -23,12 +23,23 @@ from xslot_plugin.modules.heads.slots import SlotHead
 from xslot_plugin.modules.routes import routes_of
 
 
+class Reading(NamedTuple):
+    mask: Tensor
+    routes: Tensor  # Of each utterance's language
+    taken: Tensor | None  # The routes taken through the columns, which in training differ
+    shared: Tensor
+    emissions: Any
+    logits: Any
+
+
 @Model.register("xslot")
 class JointModel(ScoredModel):
     """Embedders and an encoder under a slot head, an intent head and a discriminator.
 
     Any of the three may be absent. Each part is told its input size.
     """
+
+    temperatures: Tensor  # Shape: (slots and intents, routes)
 
     def __init__(
         self,
@@ -62,6 +73,7 @@ class JointModel(ScoredModel):
             self.discriminator = build(discriminator, shared_dim)
         self.dropout = nn.Dropout(dropout)
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
+        self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
         self._guesses = torch.zeros(2, dtype=torch.long)
         if initializer is not None:
             initializer(self)
@@ -72,33 +84,50 @@ class JointModel(ScoredModel):
         tags: Tensor | None = None,
         intent: Tensor | None = None,
         metadata: list[dict[str, Any]] | None = None,
+        n_best: int = 1,
     ) -> dict[str, Any]:
         """Gives `loss` if there are labels. Only in evaluation mode does it decode and score."""
+        reading = self.read(tokens)
+        losses: list[Tensor] = []
+        if self.slot_head is not None and tags is not None:
+            loss = self.slot_head.loss(reading.emissions, reading.mask, reading.taken, tags)
+            losses.append(self._slot_weight * loss)
+        if self.intent_head is not None and intent is not None:
+            losses.append(self._intent_weight * self.intent_head.loss(reading.logits, intent))
+        output: dict[str, Any] = {}
+        if losses:
+            output["loss"] = sum(losses) + self._adversarial_loss(reading)
+        if not self.training:
+            slots, intents = self.temperatures[:, reading.routes]
+            # One temperature for all lets the rows share one matrix of transitions.
+            slots = slots[0].item() if (slots == slots[0]).all() else slots
+            output |= self.decode(reading, slots, intents[:, None], n_best)
+            self.score(output, metadata)
+        return output
+
+    def read(self, tokens: TextFieldTensors) -> Reading:
         mask = get_text_field_mask(tokens)
+        languages = language_ids(tokens)
+        routes = routes_of(mask[:, 0].long() if languages is None else languages[:, 0])
         encoded = self._encode(tokens, mask)
         features = self.dropout(encoded.features)
-        output: dict[str, Any] = {}
-        losses: list[Tensor] = []
+        emissions = self.slot_head and self.slot_head(features, encoded.routes)
+        logits = self.intent_head and self.intent_head(features, mask)
+        return Reading(mask, routes, encoded.routes, encoded.shared, emissions, logits)
+
+    def decode(
+        self,
+        reading: Reading,
+        slot_temperature: Tensor | float,
+        intent_temperature: Tensor | float,
+        n_best: int = 1,
+    ) -> dict[str, Any]:
+        output = {}
         if self.slot_head is not None:
-            emissions = self.slot_head(features, encoded.routes)
-            if tags is not None:
-                loss = self.slot_head.loss(emissions, mask, encoded.routes, tags)
-                losses.append(self._slot_weight * loss)
-            if not self.training:
-                chain = self.slot_head.distribution(emissions, mask, encoded.routes)
-                paths = chain.argmax()
-                output["tags"] = self.slot_head.scheme.names(paths, mask)
-                output["slots"] = self.slot_head.scheme.slots(chain, paths, output["tags"])
+            chain = self.slot_head.distribution(reading.emissions, reading.mask, reading.taken)
+            output = self.slot_head.scheme.decode(chain.tempered(slot_temperature), n_best)
         if self.intent_head is not None:
-            logits = self.intent_head(features, mask)
-            if intent is not None:
-                losses.append(self._intent_weight * self.intent_head.loss(logits, intent))
-            if not self.training:
-                output["intents"] = self.intent_head.ranked(logits, 1)
-        if losses:
-            output["loss"] = sum(losses) + self._adversarial_loss(tokens, encoded.shared, mask)
-        if not self.training:
-            self.score(output, metadata)
+            output["intents"] = self.intent_head.ranked(reading.logits / intent_temperature, n_best)
         return output
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
@@ -118,13 +147,10 @@ class JointModel(ScoredModel):
         features = self.encoder(embedded, mask)
         return Encoded(features, shared=features, routes=None)
 
-    def _adversarial_loss(
-        self, tokens: TextFieldTensors, shared: Tensor, mask: Tensor
-    ) -> Tensor | float:
-        languages = language_ids(tokens)
-        if self.discriminator is None or languages is None:
+    def _adversarial_loss(self, reading: Reading) -> Tensor | float:
+        if self.discriminator is None:
             return 0.0
-        loss, guesses = self.discriminator(shared, mask, routes_of(languages[:, 0]))
+        loss, guesses = self.discriminator(reading.shared, reading.mask, reading.routes)
         self._guesses = self._guesses.to(guesses.device) + guesses
         return loss
 

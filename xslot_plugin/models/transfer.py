@@ -1,6 +1,8 @@
 """Starts a model from the weights of another (Do & Gaspers 2019, section 3.3)."""
 
 import logging
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Optional
@@ -10,6 +12,7 @@ from allennlp.common import FromParams
 from allennlp.models import Model, load_archive
 from allennlp.nn import InitializerApplicator
 from allennlp.nn.initializers import Initializer
+from filelock import FileLock
 from torch import Tensor, nn
 
 from xslot_plugin.data.errors import UserError
@@ -21,13 +24,22 @@ logger = logging.getLogger(__name__)
 class Transfer(FromParams):
     """Copies `parts` of the model in `archive`, or all of it, less those in `exclude`.
 
-    A part is a path into the model, such as `encoder` or `intent_head.pooling`.
+    A part is a path into the model, such as `encoder` or `intent_head.pooling`. With
+    `source_config` in place of `archive`, the source is first trained into the run's folder.
     """
 
     def __init__(
-        self, archive: str, parts: Optional[list[str]] = None, exclude: Optional[list[str]] = None
+        self,
+        archive: Optional[str] = None,
+        source_config: Optional[str] = None,
+        parts: Optional[list[str]] = None,
+        exclude: Optional[list[str]] = None,
+        serialization_dir: Optional[str] = None,
     ) -> None:
-        self._archive, self._parts, self._exclude = archive, parts, exclude or []
+        if (archive is None) == (source_config is None):
+            raise UserError('A transfer needs either "archive" or "source_config".')
+        self._archive = archive or str(Path(serialization_dir or ".", "source", "model.tar.gz"))
+        self._source_config, self._parts, self._exclude = source_config, parts, exclude or []
 
     @torch.no_grad()
     def __call__(self, target: Model) -> None:
@@ -60,6 +72,8 @@ class Transfer(FromParams):
         )
 
     def _load_source(self) -> Model:
+        if self._source_config is not None:
+            _train(self._source_config, Path(self._archive))
         if "://" not in self._archive and not Path(self._archive).exists():
             raise UserError(f"{self._archive}: no such archive. Train the source model first.")
         return load_archive(self._archive).model
@@ -126,6 +140,21 @@ class TransferInitializer(InitializerApplicator):
             super().__call__(module)
         if self._transfer is not None:
             self._transfer(module)
+
+
+def _train(config: str, archive: Path) -> None:
+    """In a process of its own, which leaves this run's logs and seeds alone."""
+    folder = archive.parent
+    with FileLock(f"{folder}.lock"):  # Distributed workers all come here.
+        finished = folder / "finished"
+        if finished.exists():
+            return
+        logger.info("Training the source model of %s", config)
+        resume = "--recover" if (folder / "config.json").exists() else "--force"
+        command = [sys.executable, "-m", "allennlp", "train", config, "-s", str(folder), resume]
+        if subprocess.run(command).returncode:
+            raise UserError(f"The source model of {config} did not train: see the error above.")
+        finished.touch()
 
 
 def _is_within(name: str, parts: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -37,7 +37,24 @@ class BioScheme(nn.Module):
         self.register_buffer("transition_penalty", forbidden * FORBIDDEN, persistent=False)
         self.register_buffer("start_penalty", inside * FORBIDDEN, persistent=False)
 
-    def names(self, paths: Tensor, mask: Tensor) -> list[list[str]]:
+    def decode(self, chain: LinearChain, n_best: int = 1) -> dict[str, Any]:
+        """Each row's `tags` and `slots` and, if more are wanted, its best `sequences`."""
+        paths = chain.argmax()
+        tags = self._names(paths, chain.mask)
+        output = {"tags": tags, "slots": self.slots(chain, paths, tags)}
+        return output | ({"sequences": self.sequences(chain, n_best)} if n_best > 1 else {})
+
+    def sequences(self, chain: LinearChain, count: int) -> list[list[tuple[list[str], float]]]:
+        """Each row's likeliest tag sequences, with their probabilities."""
+        found: list[dict[tuple[str, ...], float]] = [{} for _ in chain.mask]
+        for paths in chain.topk(count).unbind(dim=1):
+            rows = zip(self._names(paths, chain.mask), chain.log_prob(paths).tolist(), strict=True)
+            for own, (tags, log_prob) in zip(found, rows, strict=True):
+                if log_prob > FORBIDDEN / 100:
+                    own.setdefault(tuple(tags), math.exp(min(log_prob, 0)))
+        return [[(list(tags), chance) for tags, chance in own.items()] for own in found]
+
+    def _names(self, paths: Tensor, mask: Tensor) -> list[list[str]]:
         rows = zip(paths.tolist(), mask.sum(dim=1).tolist(), strict=True)
         return [[self.tags[tag] for tag in path[:length]] for path, length in rows]
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 FORBIDDEN = -1e9  # Finite, as -inf would give NaN gradients.
 # In float64, exp() stays exact for scores that lie this close, even summed over a few steps.
@@ -30,13 +31,20 @@ class LinearChain:
         self._rows = torch.arange(batch, device=mask.device)
         self._transitions = transitions.float()
         self._each_transitions = self._transitions.expand(batch, tags, tags)
-        self._emissions = emissions.float().masked_fill(~mask[..., None], 0)
         # With start and end folded in, every position is scored alike.
         self._scores = (
-            self._emissions
+            emissions.float().masked_fill(~mask[..., None], 0)
             + (positions == 0)[:, None] * start.float().unsqueeze(-2)
             + self._is_last[..., None] * end.float().unsqueeze(-2)
         )
+
+    def tempered(self, temperature: Tensor | float) -> "LinearChain":
+        """The chain with its scores divided by one temperature, or by one for each row."""
+        if isinstance(temperature, Tensor):
+            temperature = temperature[:, None, None]
+        zeros = self._scores.new_zeros(self._scores.size(-1))
+        scores, transitions = self._scores / temperature, self._transitions / temperature
+        return LinearChain(scores, self.mask, transitions, zeros, zeros)
 
     def log_prob(self, tags: Tensor) -> Tensor:
         """Shape: (batch,)"""
@@ -62,6 +70,31 @@ class LinearChain:
             onward = into[self._rows, path[-1]] * self.mask[:, position + 1, None]
             path.append((best[position] + onward).argmax(dim=-1))
         return torch.stack(path[::-1], dim=1) * self.mask
+
+    @torch.no_grad()
+    def topk(self, count: int) -> Tensor:
+        """The best paths, best first. Shape: (batch, count, tokens)
+
+        A row that has fewer paths is filled up with repeats, or with forbidden ones.
+        """
+        batch, length, tags = self._scores.shape
+        into = self._transitions.mT.repeat_interleave(count, dim=-1)
+        # Shape: (batch, tags * count), the best paths that end in each tag.
+        best = functional.pad(
+            self._scores[:, 0, :, None], (0, count - 1), value=-torch.inf
+        ).flatten(1)
+        stay = torch.arange(tags * count, device=best.device).expand(batch, -1)
+        pointers = []
+        for position in range(1, length):
+            values, previous = (best[:, None] + into).topk(count)
+            values = (values + self._scores[:, position, :, None]).flatten(1)
+            real = self.mask[:, position, None]
+            best = torch.where(real, values - values.amax(dim=1, keepdim=True), best)
+            pointers.append(torch.where(real, previous.flatten(1), stay))
+        states = [best.topk(count).indices]
+        for previous in reversed(pointers):
+            states.append(previous.gather(1, states[-1]))
+        return torch.stack(states[::-1], dim=-1) // count * self.mask[:, None]
 
     @torch.no_grad()
     def span_log_probs(self, path: Tensor, continuation: Tensor) -> tuple[Tensor, Tensor]:
@@ -118,8 +151,8 @@ class LinearChain:
         # Looking at the values would stall a GPU, where logsumexp is as quick anyway.
         if not self._scores.is_cpu:
             return False
-        scores = [self._emissions.detach(), self._transitions.detach()]
-        reach = sum(each.masked_fill(each < FORBIDDEN / 2, 0).abs().max() for each in scores)
+        scores = [self._scores.detach(), self._transitions.detach()]
+        reach = sum(each.masked_fill(each < FORBIDDEN / 100, 0).abs().max() for each in scores)
         return bool(reach < _SAFE_SPREAD)
 
     def _reverse(self, values: Tensor) -> Tensor:

@@ -20,18 +20,12 @@ class Crf(nn.Module):
         self.start = nn.Parameter(torch.zeros(copies, len(tags)))
         self.end = nn.Parameter(torch.zeros(copies, len(tags)))
 
-    def forward(
-        self,
-        emissions: Tensor,
-        mask: Tensor,
-        routes: Tensor | None = None,
-        temperature: Tensor | float = 1.0,
-    ) -> LinearChain:
+    def forward(self, emissions: Tensor, mask: Tensor, routes: Tensor | None = None) -> LinearChain:
         copy = 0 if routes is None else routes
         return LinearChain(
-            emissions.float() / temperature,
+            emissions,
             mask,
-            self.transitions[copy] / temperature + self.scheme.transition_penalty,
-            self.start[copy] / temperature + self.scheme.start_penalty,
-            self.end[copy] / temperature,
+            self.transitions[copy] + self.scheme.transition_penalty,
+            self.start[copy] + self.scheme.start_penalty,
+            self.end[copy],
         )

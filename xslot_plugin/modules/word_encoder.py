@@ -8,9 +8,8 @@ import torch
 from allennlp.common import Tqdm
 from more_itertools import chunked
 
-from xslot_plugin.data.pretrained import load_pretrained
+from xslot_plugin.data.pretrained import DEFAULT_ENCODER, load_pretrained
 
-DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _REFERENCE_WORDS = 2000
 _MAX_PIECES = 32
 

@@ -61,11 +61,11 @@ class PredictManager:
                     print(encoded.decode(), end="", flush=True)
 
     def _from_reader(self) -> Iterator[list[dict[str, Any]]]:
-        utterances = self._predictor._dataset_reader.utterances(self._input_file)
+        utterances = self._predictor._dataset_reader.utterances(self._input_file, labelled=False)
         return map(self._predictor.predict_utterances, chunked(utterances, _CHUNK_LINES))
 
     def _from_lines(self, stack: ExitStack) -> Iterator[list[dict[str, Any]]]:
-        path, language = next(data_paths(self._input_file))
+        path, language, _ = next(data_paths(self._input_file))
         if self._input_file == "-":
             text: IO[str] = io.TextIOWrapper(sys.stdin.buffer, "utf_8_sig", "surrogateescape")
         else:

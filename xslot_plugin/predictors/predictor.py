@@ -23,6 +23,7 @@ from xslot_plugin.predictors.manager import PredictManager
 from xslot_plugin.predictors.stock import StockDecoder
 
 _BATCH_SIZE = 256
+_MAX_N_BEST = 20
 _DIGITS = 4  # Of a confidence. Further digits would vary with the batch.
 _UNICODE_LINE_ENDS = re.compile("[\x85\u2028\u2029]")  # Some readers would split a line at these.
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -32,8 +33,18 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 class UtterancePredictor(Predictor):
     """Gives the JSON of docs/prediction.md, for our models and for stock ones."""
 
-    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool = True) -> None:
+    def __init__(
+        self,
+        model: Model,
+        dataset_reader: DatasetReader,
+        frozen: bool = True,
+        n_best: int = 1,
+        **unknown: Any,
+    ) -> None:
         super().__init__(model, dataset_reader, frozen)
+        if unknown or type(n_best) is not int or not 1 <= n_best <= _MAX_N_BEST:
+            raise UserError(f'The predictor takes only "n_best", from 1 to {_MAX_N_BEST}.')
+        self._n_best = n_best
         if not isinstance(dataset_reader, UtteranceReader):
             raise UserError('The "xslot" predictor needs one of the "xslot" dataset readers.')
         self._batcher = Batcher(dataset_reader, model.vocab)
@@ -75,7 +86,7 @@ class UtterancePredictor(Predictor):
         results = [self._blank_result(utterance) for utterance in utterances]
         lengths = [len(utterance.tokens) for utterance in utterances]
         order = sorted((row for row, size in enumerate(lengths) if size), key=lengths.__getitem__)
-        for rows in group_by_size(order, lengths, _BATCH_SIZE):
+        for rows in group_by_size(order, lengths, _BATCH_SIZE // self._n_best):
             output = self._run([utterances[row] for row in rows])
             for position, row in enumerate(rows):
                 self._fill(results[row], utterances[row], output, position)
@@ -96,9 +107,12 @@ class UtterancePredictor(Predictor):
     def _run(self, utterances: list[Utterance]) -> dict[str, Any]:
         batch = self._batcher.inputs(utterances)
         batch["tokens"] = move_to_device(batch["tokens"], self.cuda_device)
-        return self._model(**batch) if self._stock is None else self._stock(batch)
+        if self._stock is not None:
+            return self._stock(batch, self._n_best)
+        return self._model(**batch, n_best=self._n_best)
 
     def _blank_result(self, utterance: Utterance) -> JsonDict:
+        n_best: JsonDict = {"n_best": {"intents": [], "tags": []}} if self._n_best > 1 else {}
         return {
             "text": utterance.text,
             "language": utterance.language,
@@ -107,22 +121,34 @@ class UtterancePredictor(Predictor):
             "slots": [],
             "tokens": list(utterance.tokens),
             "tags": ["O"] * len(utterance.tokens),
+            **n_best,
         }
 
     def _fill(self, result: JsonDict, utterance: Utterance, output: Any, row: int) -> None:
         if "intents" in output:
-            label, confidence = output["intents"][row][0]
-            result["intent"] = {"label": label, "confidence": round(confidence, _DIGITS)}
+            intents = _ranking("label", output["intents"][row])
+            result["intent"] = intents[0]
+            if self._n_best > 1:
+                result["n_best"]["intents"] = intents
+        if "sequences" in output:
+            result["n_best"]["tags"] = _ranking("tags", output["sequences"][row])
         if "tags" in output:
             result["tags"] = output["tags"][row]
             result["slots"] = [self._slot(utterance, slot) for slot in output["slots"][row]]
 
     def _slot(self, utterance: Utterance, slot: Slot) -> JsonDict:
         start, end = utterance.offsets[slot.start][0], utterance.offsets[slot.end - 1][1]
-        return {
+        result = {
             "label": slot.label,
             "value": utterance.text[start:end],
             "start": start,
             "end": end,
             "confidence": slot.confidence and round(slot.confidence, _DIGITS),
         }
+        if (canonical := self._dataset_reader.synonyms.canonical(result["value"])) is not None:
+            result["canonical"] = canonical
+        return result
+
+
+def _ranking(key: str, ranked: list[tuple[Any, float]]) -> list[JsonDict]:
+    return [{key: value, "confidence": round(chance, _DIGITS)} for value, chance in ranked]

@@ -18,10 +18,10 @@ class StockDecoder:
         self._labels = label_names(model.vocab, getattr(model, "label_namespace", TAGS))
         self._scheme = BioScheme(self._labels)
 
-    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
+    def __call__(self, batch: dict[str, Any], n_best: int) -> dict[str, Any]:
         output = self._model(**batch)
         if "probs" in output:
-            return {"intents": [self._ranked(row) for row in output["probs"].tolist()]}
+            return {"intents": [self._ranked(row)[:n_best] for row in output["probs"].tolist()]}
         output = self._model.make_output_human_readable(output)
         if "tags" not in output:
             raise UserError('The "xslot" predictor needs a model that outputs "tags" or "probs".')
@@ -32,7 +32,7 @@ class StockDecoder:
         if "logits" not in output:
             slots = [[Slot(*span, None) for span in tags_to_spans(row)] for row in tags]
             return {"tags": tags, "slots": slots}
-        return {"tags": tags, "slots": self._slots(output["logits"], tags)}
+        return {"tags": tags, **self._with_confidences(output["logits"], tags, n_best)}
 
     def _ranked(self, probabilities: list[float]) -> list[tuple[str, float]]:
         pairs = [
@@ -40,7 +40,9 @@ class StockDecoder:
         ]
         return sorted(pairs, key=lambda pair: -pair[1])
 
-    def _slots(self, logits: torch.Tensor, tags: list[list[str]]) -> list[list[Slot]]:
+    def _with_confidences(
+        self, logits: torch.Tensor, tags: list[list[str]], n_best: int
+    ) -> dict[str, Any]:
         _, length, size = logits.shape
         index = {label: position for position, label in enumerate(self._labels)}
         rows = [[index[tag] for tag in row] + [-1] * (length - len(row)) for row in tags]
@@ -53,4 +55,5 @@ class StockDecoder:
             getattr(crf, "start_transitions", zeros[0]),
             getattr(crf, "end_transitions", zeros[0]),
         )
-        return self._scheme.to(logits.device).slots(chain, paths.clamp(min=0), tags)
+        slots = {"slots": self._scheme.to(logits.device).slots(chain, paths.clamp(min=0), tags)}
+        return slots | ({"sequences": self._scheme.sequences(chain, n_best)} if n_best > 1 else {})

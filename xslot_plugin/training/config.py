@@ -6,6 +6,8 @@ from xslot_plugin.data.loader import TRAINING_OPTIONS
 from xslot_plugin.data.store import FOLDER
 from xslot_plugin.metrics.scores import TASK_SCORE
 
+_CALIBRATION = {"type": "xslot_calibration"}
+
 
 def complete_config(config: dict[str, Any]) -> None:
     """Called by `allennlp train` before it saves the config. Leaves other projects' alone."""
@@ -27,6 +29,9 @@ def complete_config(config: dict[str, Any]) -> None:
         options = _section(config, "validation_data_loader").items()
         kept = {key: value for key, value in options if key not in TRAINING_OPTIONS}
         config["validation_data_loader"] = kept
+    for key in ("dataset_reader", "validation_dataset_reader"):
+        if _is_ours(config.get(key)):
+            _section(config, key).setdefault("synonyms", config.get("train_data_path"))
     trainer = _section(config, "trainer")
     if _is_ours(trainer):
         trainer.setdefault("checkpointer", {})
@@ -35,6 +40,9 @@ def complete_config(config: dict[str, Any]) -> None:
         trainer.setdefault("run_confidence_checks", False)
     if _is_ours(config.get("model")):
         trainer.setdefault("validation_metric", f"+{TASK_SCORE}")
+        callbacks = trainer.get("callbacks") or []
+        if _CALIBRATION not in callbacks:
+            trainer["callbacks"] = [*callbacks, dict(_CALIBRATION)]
     if config.get("distributed"):  # A batch that lacks a language leaves its column unused.
         accelerator = {"type": "torch", "find_unused_parameters": True}
         config["distributed"].setdefault("ddp_accelerator", accelerator)

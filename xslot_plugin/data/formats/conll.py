@@ -23,7 +23,7 @@ def matches(file: DataFile) -> bool:
 
 
 def parse(file: DataFile) -> None:
-    widths = Counter(len(_columns(line)) for line in file.head if _is_token_line(line))
+    widths = Counter(len(_columns(line)) for line in file.head if is_token_line(line))
     width = max(widths, key=widths.__getitem__, default=2)
     for position, block in enumerate(_blocks(file)):
         with file.row(block[0][0]):
@@ -42,12 +42,12 @@ def _columns(line: str) -> list[str]:
     return split_words(line)
 
 
-def _is_token_line(line: str) -> bool:
+def is_token_line(line: str) -> bool:
     return not _COMMENT.fullmatch(line) and bool(_TOKEN_LINE.fullmatch(line))
 
 
 def _is_title(block: _Block) -> bool:
-    return len(block) == 1 and not _is_token_line(block[0][1]) and "\t" not in block[0][1].strip()
+    return len(block) == 1 and not is_token_line(block[0][1]) and "\t" not in block[0][1].strip()
 
 
 def _blocks(file: DataFile) -> Iterator[_Block]:
@@ -79,12 +79,12 @@ def _parse_block(file: DataFile, block: _Block, width: int) -> None:
             comments[key] = comment[2].rstrip("\t")
             if key not in ("text", "intent", "language", "slots"):
                 file.note(f"ignored the comment '# {key}'")
-        elif line.startswith("#") and not (len(columns) == width and _is_token_line(line)):
+        elif line.startswith("#") and not (len(columns) == width and is_token_line(line)):
             file.note("ignored a comment")
         elif len(columns) != width:
             raise RowError(f"expected {width} columns, found {len(columns)}")
         else:
-            parse_tags((columns[-1],))
+            parse_tags((columns[-1],), 1)
             rows.append(columns)
     file.move_to(block[0][0])
     if not rows and not comments:

@@ -1,14 +1,16 @@
 """What a parser reads from, and what it leaves behind."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xslot_plugin.data.errors import RowError
+from xslot_plugin.data.paths import SPLITS
 from xslot_plugin.data.spans import Span, tag_tokens
-from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.data.utterance import Utterance, check_text
 
 HEAD_LINES = 30  # How far down a file its format must show.
 
@@ -24,6 +26,12 @@ class DataFile:
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     # What was ignored or adjusted, and on which lines.
     notes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    synonyms: dict[str, str] = field(default_factory=dict)
+    lookups: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    # For formats that mark slots in the text, whether any row does. None for the others.
+    marks_slots: bool | None = None
+    split: str | None = None
+    _row_splits: list[str | None] = field(default_factory=list)
     _line: int = 0
 
     @property
@@ -49,6 +57,30 @@ class DataFile:
         """Within a row of several lines, the one that an error or note is about."""
         self._line = line
 
+    def start_split(self, name: str | None) -> None:
+        """The split of the rows that follow, where one file holds several."""
+        name = (name or "").strip().lower()
+        self.split = SPLITS.get(name, name) or None
+
+    def by_split(self) -> list["DataFile"]:
+        """Bad rows and notes, which belong to no split, go with the first part."""
+        parts: dict[str | None, DataFile] = {}
+        rows = zip(self._row_splits, self.line_numbers, self.utterances, strict=True)
+        for split, line, utterance in rows:
+            if split not in parts:
+                parts[split] = replace(self, split=split, utterances=[], line_numbers=[])
+                if len(parts) > 1:
+                    parts[split].bad_rows, parts[split].notes = [], defaultdict(list)
+            parts[split].utterances.append(utterance)
+            parts[split].line_numbers.append(line)
+        return list(parts.values()) or [self]
+
+    def add_synonym(self, text: str, canonical: str) -> None:
+        text, canonical = (unicodedata.normalize("NFC", each) for each in (text, canonical))
+        if self.synonyms.get(text, canonical) != canonical:
+            self.note("a text has two canonical values, and the later one holds")
+        self.synonyms[text] = canonical
+
     def note(self, what: str) -> None:
         self.notes[what].append(self._line)
 
@@ -56,18 +88,23 @@ class DataFile:
         """`slots` are character spans, for formats that have no tags."""
         if not utterance.tokens:
             raise RowError("the text is empty")
+        slots = None if slots is None else list(slots)
+        labels = [utterance.intent or "", *(slot.label for slot in slots or ())]
+        check_text(" ".join([*labels, *set(utterance.tags or ()), utterance.language or ""]))
         if slots is not None:
             utterance.tags, misfits = tag_tokens(utterance.text, utterance.offsets, slots)
             for misfit in misfits:
                 self.note(misfit)
         self.utterances.append(utterance.composed())
         self.line_numbers.append(self._line)
+        self._row_splits.append(self.split)
 
     def describe_bad_rows(self) -> list[str]:
         return [f"{self.path}:{line}: {cause}." for line, cause in self.bad_rows]
 
-    def describe_notes(self) -> list[str]:
-        return [f"{self.path}: {what} ({where(lines)})" for what, lines in self.notes.items()]
+    def describe_notes(self, *, with_path: bool = True) -> list[str]:
+        start = f"{self.path}: " if with_path else ""
+        return [f"{start}{what} ({where(lines)})" for what, lines in self.notes.items()]
 
 
 def where(lines: list[int], shown: int = 5) -> str:

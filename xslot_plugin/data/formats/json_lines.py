@@ -1,4 +1,4 @@
-"""One JSON object a line: tokens and tags, or text and character spans."""
+"""One JSON object a line: tokens and tags, text and character spans, or MASSIVE."""
 
 import json
 from collections.abc import Iterable
@@ -7,6 +7,8 @@ from typing import Any
 
 from xslot_plugin.data.errors import RowError
 from xslot_plugin.data.formats.data_file import DataFile
+from xslot_plugin.data.formats.markup import parse_massive
+from xslot_plugin.data.languages import primary_language
 from xslot_plugin.data.records import (
     fields_of,
     parse_json,
@@ -14,9 +16,13 @@ from xslot_plugin.data.records import (
     strings_field,
     unlabelled_utterance,
 )
-from xslot_plugin.data.spans import Span, parse_tags
+from xslot_plugin.data.spans import Span, parse_tags, tag_tokens, tags_to_spans
 from xslot_plugin.data.store import written_whole
 from xslot_plugin.data.utterance import Utterance
+
+_SPAN_KEYS = ("slots", "entities", "spans")
+_KEYS = {"text", "sentence", "tokens", "tags", "intent", "language", "locale", *_SPAN_KEYS}
+_MASSIVE_KEYS = {"utt", "annot_utt", "intent", "locale"}
 
 
 def matches(file: DataFile) -> bool:
@@ -27,15 +33,85 @@ def parse(file: DataFile) -> None:
     for number, line in file.filled_lines():
         with file.row(number):
             fields = fields_of(parse_json(line))
-            utterance = unlabelled_utterance(fields)
-            utterance.intent = string_field(fields, "intent")
-            if (tags := strings_field(fields, "tags")) is not None:
-                utterance.tags = parse_tags(tuple(tags))
-            file.add(utterance)
+            massive = "annot_utt" in fields
+            file.start_split(string_field(fields, "partition", "split"))
+            for key in fields.keys() - (_MASSIVE_KEYS if massive else _KEYS):
+                if key not in ("partition", "split"):
+                    file.note(f"ignored the key {key!r}")
+            (_parse_massive if massive else _parse_record)(file, fields)
 
 
 def write(path: Path, utterances: Iterable[Utterance]) -> None:
     with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(
-            json.dumps(each.to_json(), ensure_ascii=False) + "\n" for each in utterances
-        )
+        file.writelines(f"{dumps(utterance)}\n" for utterance in utterances)
+
+
+def dumps(utterance: Utterance) -> str:
+    return json.dumps(utterance.to_json(), ensure_ascii=False)
+
+
+def _parse_massive(file: DataFile, fields: dict[str, Any]) -> None:
+    text, slots = parse_massive(string_field(fields, "annot_utt") or "")
+    language = primary_language(string_field(fields, "locale"))
+    file.add(Utterance.from_text(text, language, _intent(fields)), slots)
+
+
+def _parse_record(file: DataFile, fields: dict[str, Any]) -> None:
+    if "error" in fields:
+        raise RowError(f"it records a failed prediction ({fields['error']})")
+    utterance = unlabelled_utterance(fields)
+    utterance.intent = _intent(fields)
+    utterance.language = utterance.language or primary_language(string_field(fields, "locale"))
+    if not utterance.tokens and "route" in fields:
+        file.note("ignored the prediction for a blank line")
+        return
+    slots = _slots(file, fields, utterance.text)
+    tags = strings_field(fields, "tags")
+    if tags is None:
+        file.add(utterance, slots)
+        return
+    utterance.tags = parse_tags(tuple(tags), len(utterance.tokens))
+    if slots is not None:
+        from_slots, _ = tag_tokens(utterance.text, utterance.offsets, slots)
+        if tags_to_spans(from_slots) != tags_to_spans(utterance.tags):
+            raise RowError('its "tags" and its slots disagree: remove the outdated one')
+    file.add(utterance)
+
+
+def _intent(fields: dict[str, Any]) -> str | None:
+    intent = fields.get("intent")
+    if isinstance(intent, dict):  # As in our predictions and Rasa's.
+        label = string_field(fields_of(intent), "label", "name")
+        if label is None:
+            raise RowError('"intent" has no "label"')
+        return label.strip() or None
+    return (string_field(fields, "intent") or "").strip() or None
+
+
+def _slots(file: DataFile, fields: dict[str, Any], text: str) -> list[Span] | None:
+    given = [fields[key] for key in _SPAN_KEYS if fields.get(key) is not None]
+    if not given:
+        return None
+    if len(given) > 1 or not isinstance(given[0], list):
+        raise RowError('expected one list, named "slots", "entities" or "spans"')
+    return [_slot(file, each, text) for each in given[0]]
+
+
+def _slot(file: DataFile, written: Any, text: str) -> Span:
+    if isinstance(written, list) and len(written) == 3:
+        written = dict(zip(("start", "end", "label"), written, strict=True))
+    slot = fields_of(written) if isinstance(written, dict) else {}
+    label = (string_field(slot, "label", "entity") or "").strip()
+    start, end = slot.get("start"), slot.get("end")
+    if not label or type(start) is not int or type(end) is not int or start < 0:
+        raise RowError('a slot needs a "label", and whole numbers "start" and "end"')
+    value, covered = slot.get("value"), text[start:end]
+    # Under "entity", as Rasa writes it, "value" is the canonical form.
+    canonical = slot.get("canonical", value if "entity" in slot and value != covered else None)
+    if "entity" not in slot and value not in (None, covered):
+        raise RowError(f"the slot's value is {value!r}, but {start}:{end} holds {covered!r}")
+    if canonical is not None:
+        file.add_synonym(covered, str(canonical))
+    for key in sorted(slot.keys() - {"label", "entity", "start", "end", "value", "canonical"}):
+        file.note(f"ignored a slot's {key!r}")
+    return Span(label, start, end)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats import atis, conll, facebook, json_lines, tables
+from xslot_plugin.data.formats import atis, conll, facebook, json_lines, rasa, tables
 from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.paths import SPLIT_NAMES, data_paths, language_in_name
+from xslot_plugin.data.paths import DataPath, data_paths, language_in_name, split_in_name
 from xslot_plugin.data.text_files import read_lines
 
 
@@ -20,14 +20,16 @@ class Format(NamedTuple):
 # Tried in order: the more particular first.
 FORMATS = {
     "ATIS folder": Format(atis.matches_folder, atis.parse_folder),
+    "Rasa YAML": Format(rasa.matches, rasa.parse),
     "JSON lines": Format(json_lines.matches, json_lines.parse),
     "Schuster TSV": Format(facebook.SCHUSTER.matches, facebook.SCHUSTER.parse),
+    "MTOP": Format(facebook.MTOP.matches, facebook.MTOP.parse),
     "ATIS lines": Format(atis.matches_lines, atis.parse_lines),
     "table": Format(tables.matches, tables.parse),
     "CoNLL": Format(conll.matches, conll.parse),
 }
-_NOT_DATA = re.compile(rf"(?i)\..*|(readme|licen[cs]e).*|{atis.TAGS_FILE}|{atis.INTENTS_FILE}")
-_SPLIT = re.compile(rf"(?i)(?<![a-z])({SPLIT_NAMES})(?![a-z])")
+_NOT_DATA = re.compile(r"(?i)\..*|(readme|licen[cs]e).*")
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def read_files(
@@ -38,14 +40,41 @@ def read_files(
     any_splits: bool = False,
 ) -> Iterator[DataFile]:
     """Unless `any_splits`, one path must not hold both training and test data."""
-    for path, language in data_paths(paths):
-        files = _files_under(path)
-        if not files:
-            raise UserError(f"{path}: the folder holds no data files.")
-        if not any_splits:
-            _refuse_mixed_splits(path, files)
-        for file in files:
-            yield read_file(file, language, formats, encoding)
+    for source in data_paths(paths):
+        files = [
+            part for each in find_files(source) for part in read_parts(each, formats, encoding)
+        ]
+        yield from settle(source, files, any_splits=any_splits)
+
+
+def find_files(source: DataPath) -> list[DataPath]:
+    path = source.path
+    if not path.is_dir():
+        return [source]
+    if (path / atis.WORDS_FILE).exists():
+        return [source._replace(path=path / atis.WORDS_FILE)]
+    if rasa.is_project(path):
+        language = source.language or rasa.project_language(path)
+        return find_files(source._replace(path=path / "data", language=language))
+    children = [child for child in sorted(path.iterdir()) if not _NOT_DATA.fullmatch(child.name)]
+    if not children:
+        raise UserError(f"{path}: the folder holds no data files.")
+    filled = [child for child in children if not child.is_dir() or any(child.iterdir())]
+    return [file for child in filled for file in find_files(source._replace(path=child))]
+
+
+def read_parts(
+    source: DataPath, formats: Collection[str] = FORMATS, encoding: str | None = None
+) -> list[DataFile]:
+    """One part for each split that the file's rows name, or for the one that the path names."""
+    parts = read_file(source.path, source.language, formats, encoding).by_split()
+    if source.split is None:
+        return parts
+    chosen = [part for part in parts if part.split == source.split]
+    if not chosen:
+        raise UserError(f"{source.path}: no row belongs to the split {source.split!r}.")
+    chosen[0].bad_rows = parts[0].bad_rows
+    return chosen
 
 
 def read_file(
@@ -54,6 +83,8 @@ def read_file(
     formats: Collection[str] = FORMATS,
     encoding: str | None = None,
 ) -> DataFile:
+    if path.suffix.lower() in _WORKBOOKS:
+        raise UserError(f'{path}: a workbook cannot be read. Save the sheet as "CSV UTF-8".')
     file = DataFile(path, read_lines(path, encoding), encoding)
     if not file.head:
         raise UserError(f"{path}: the file is empty.")
@@ -72,20 +103,22 @@ def read_file(
     return file
 
 
-def _files_under(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if (path / atis.WORDS_FILE).exists():
-        return [path / atis.WORDS_FILE]
-    children = [child for child in sorted(path.iterdir()) if not _NOT_DATA.fullmatch(child.name)]
-    return [file for child in children for file in _files_under(child)]
-
-
-def _refuse_mixed_splits(folder: Path, files: list[Path]) -> None:
-    names = [str(file.relative_to(folder)) for file in files]
-    splits = {found[1].lower() for name in names if (found := _SPLIT.search(name))}
-    if len(splits) > 1:
-        raise UserError(
-            f"{folder}: the folder holds several splits ({', '.join(sorted(splits))}), which "
-            "must not be read as one. Name the files of one split."
+def settle(source: DataPath, files: list[DataFile], *, any_splits: bool) -> list[DataFile]:
+    """Decides what depends on all the files of one path."""
+    # Text without marks has no slots only if slots are marked somewhere. Else they are unknown.
+    if not any(file.marks_slots for file in files):
+        for file in files:
+            for utterance in file.utterances if file.marks_slots is False else ():
+                utterance.tags = None
+    for file in files:
+        file.split = file.split or split_in_name(file.path, source.path)
+    splits = sorted({file.split for file in files if file.split and file.utterances})
+    if len(splits) > 1 and not any_splits:
+        way_out = (
+            "Name the files of one." if source.path.is_dir() else f"Write {source}#{splits[-1]}"
         )
+        raise UserError(
+            f"{source.path}: it holds the splits {', '.join(splits)}, which must not be read as "
+            f"one. {way_out}"
+        )
+    return files

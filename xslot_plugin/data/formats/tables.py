@@ -2,13 +2,15 @@
 
 import re
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from xslot_plugin.data.errors import RowError, UserError
 from xslot_plugin.data.formats.cells import DELIMITERS, cell_rows, split_cells, split_words
+from xslot_plugin.data.formats.conll import is_token_line
 from xslot_plugin.data.formats.data_file import HEAD_LINES, DataFile
-from xslot_plugin.data.languages import normalize_language
+from xslot_plugin.data.formats.markup import add_rasa
+from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language
 from xslot_plugin.data.utterance import Utterance
 
 _COLUMN_NAMES = {
@@ -16,6 +18,7 @@ _COLUMN_NAMES = {
     "tags": ("tags", "slotlabels", "slottags", "slots"),
     "intent": ("intent", "label", "intentlabel", "intentname"),
     "language": ("language", "lang", "locale"),
+    "split": ("split", "partition"),
 }
 _ROLES = {name: role for role, names in _COLUMN_NAMES.items() for name in names}
 
@@ -38,10 +41,11 @@ def parse(file: DataFile) -> None:
     header = _find_header(file)
     assert header is not None
     roles = header.roles
-    for number, _ in file.filled_lines():
-        if number >= header.line:
-            break
-        file.notes["ignored a title"].append(number)
+    for number, line in takewhile(lambda each: each[0] < header.line, file.filled_lines()):
+        with file.row(number):
+            if "](" in line:
+                raise RowError("an utterance stands above the header")
+            file.note("ignored a title")
     for name, role in zip(header.names, roles, strict=True):
         if role is not None and roles.count(role) > 1:
             raise UserError(
@@ -59,13 +63,15 @@ def parse(file: DataFile) -> None:
 
 
 def _find_header(file: DataFile) -> _Header | None:
+    """Of the lines that name a text column, the one that names most others."""
+    candidates = []
     for number, line in islice(file.filled_lines(), HEAD_LINES):
-        for delimiter in DELIMITERS:
+        for delimiter in DELIMITERS if not is_token_line(line) else ():
             with suppress(RowError):
                 header = _Header(number, delimiter, split_cells([line], delimiter)[0])
-                if "text" in header.roles and len(header.names) > 1:
-                    return header
-    return None
+                if "text" in header.roles:
+                    candidates.append(header)
+    return max(candidates, key=lambda each: sum(map(bool, each.roles)), default=None)
 
 
 def _by_role(cells: list[str], roles: list[str | None]) -> dict[str, str]:
@@ -76,7 +82,16 @@ def _by_role(cells: list[str], roles: list[str | None]) -> dict[str, str]:
 
 
 def _parse_row(file: DataFile, row: dict[str, str]) -> None:
-    utterance = Utterance.from_tokens(split_words(row["text"]), split_words(row["tags"]))
-    utterance.intent = row.get("intent", "").strip() or None
-    utterance.language = normalize_language(row.get("language"))
-    file.add(utterance)
+    intent = row.get("intent", "").strip() or None
+    if "intent" in row and intent is None:
+        file.note("a row has no intent")
+    code = row.get("language", "").strip()
+    if code and not re.fullmatch(LANGUAGE_CODE, code):
+        raise RowError(f"{code!r} is not a language code, such as de or pt-BR")
+    language = normalize_language(code)
+    file.start_split(row.get("split"))
+    if "tags" in row:
+        tokens, tags = split_words(row["text"]), split_words(row["tags"])
+        file.add(Utterance.from_tokens(tokens, tags, intent=intent, language=language))
+    else:
+        add_rasa(file, row["text"], intent, language)

@@ -1,5 +1,4 @@
 from allennlp.data import TokenIndexer, Vocabulary
-from torch import Tensor
 
 from xslot_plugin.data.indexers.word_indexer import Counter, WordIndexer
 
@@ -9,6 +8,8 @@ CHARACTERS = "token_characters"
 @TokenIndexer.register("xslot_chars")
 class CharsIndexer(WordIndexer):
     """A word's characters. Of one longer than `max_length`, its start and its end."""
+
+    embeds_distinct_words = True
 
     def __init__(self, max_length: int = 24, namespace: str = CHARACTERS) -> None:
         super().__init__()
@@ -26,7 +27,3 @@ class CharsIndexer(WordIndexer):
             word = word[: self.width - tail] + word[len(word) - tail :]
         ids = [vocab.get_token_index(character, self.namespace) for character in word]
         return ids + [0] * (self.width - len(ids))
-
-    def batch_ids(self, distinct: Tensor, positions: Tensor) -> dict[str, Tensor]:
-        longest = max(int(distinct.any(dim=0).sum()), 1)
-        return {"ids": distinct[None, :, :longest], "positions": positions}

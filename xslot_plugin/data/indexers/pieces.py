@@ -2,35 +2,44 @@ from pathlib import Path
 from typing import Optional
 
 from allennlp.data import TokenIndexer, Vocabulary
+from tokenizers import Tokenizer
 
 from xslot_plugin.data.indexers.word_indexer import WordIndexer
-from xslot_plugin.data.pretrained import load_pretrained
+from xslot_plugin.data.pretrained import load_pretrained, save_tokenizer
 from xslot_plugin.data.store import stored
+from xslot_plugin.data.subwords import SubwordTable
 
 
-@TokenIndexer.register("xslot_transformer")
 class PiecesIndexer(WordIndexer):
     """The first `max_pieces` of a word under a Hugging Face tokenizer, each id raised by one."""
 
-    def __init__(
-        self, model_name: str, max_pieces: int = 12, serialization_dir: Optional[str] = None
-    ) -> None:
-        from tokenizers import Tokenizer
-
+    def __init__(self, tokenizer_json: str, max_pieces: int) -> None:
         super().__init__()
         self.width = max_pieces
-
-        def write(folder: Path) -> None:
-            tokenizer = load_pretrained("AutoTokenizer", model_name).backend_tokenizer
-            tokenizer.no_padding()
-            tokenizer.no_truncation()
-            tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-
-        with stored(serialization_dir, "tokenizer", model_name, write) as folder:
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.encode_special_tokens = True  # A user's "<s>" is text.
 
     def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> list[int]:
         # Byte-level tokenizers know the start of a word by the space before it.
         pieces = self._tokenizer.encode(f" {word}", add_special_tokens=False).ids[: self.width]
         return [piece + 1 for piece in pieces] + [0] * (self.width - len(pieces))
+
+
+@TokenIndexer.register("xslot_subwords")
+class SubwordsIndexer(PiecesIndexer):
+    embeds_distinct_words = True
+
+    def __init__(self, table: SubwordTable, max_pieces: int = 8) -> None:
+        super().__init__(table.tokenizer_json, max_pieces)
+
+
+@TokenIndexer.register("xslot_transformer")
+class TransformerIndexer(PiecesIndexer):
+    def __init__(
+        self, model_name: str, max_pieces: int = 12, serialization_dir: Optional[str] = None
+    ) -> None:
+        def write(folder: Path) -> None:
+            save_tokenizer(load_pretrained("AutoTokenizer", model_name), folder)
+
+        with stored(serialization_dir, "tokenizer", model_name, write) as folder:
+            super().__init__((folder / "tokenizer.json").read_text(encoding="utf-8"), max_pieces)

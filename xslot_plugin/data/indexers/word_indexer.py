@@ -47,6 +47,8 @@ class WordIndexer(TokenIndexer):
     """
 
     width = 1
+    # If true, a batch holds each distinct word once, and `positions` says where it stands.
+    embeds_distinct_words = False
 
     def count_word(self, word: str, language: str | None, counter: Counter) -> None:
         """Adds to the vocabulary's counts, if this indexer has a namespace."""
@@ -56,7 +58,10 @@ class WordIndexer(TokenIndexer):
 
     def batch_ids(self, distinct: Tensor, positions: Tensor) -> dict[str, Tensor]:
         """From ids of shape (distinct words, width), and positions of shape (batch, tokens)."""
-        return {"ids": distinct[positions]}
+        if not self.embeds_distinct_words:
+            return {"ids": distinct[positions]}
+        longest = max(int(distinct.any(dim=0).sum()), 1)
+        return {"ids": distinct[None, :, :longest], "positions": positions}
 
     def count_vocab_items(self, token: Token, counter: Counter) -> None:
         language = getattr(token, "language", None)

@@ -1,6 +1,5 @@
 from typing import Optional
 
-import torch
 from allennlp.common import FromParams, Lazy, Params
 from allennlp.data import Vocabulary
 from allennlp.modules import Seq2VecEncoder
@@ -16,8 +15,6 @@ _ATTENTION = Lazy(Seq2VecEncoder, Params({"type": "xslot_multi_dim_attention"}))
 
 class IntentHead(nn.Module, FromParams):
     """Pooling, a feed-forward network and a softmax (Do & Gaspers 2019, figure 5)."""
-
-    temperature: Tensor
 
     def __init__(
         self,
@@ -35,7 +32,6 @@ class IntentHead(nn.Module, FromParams):
         self.feedforward, dim = hidden_layers(pooled_dim, hidden_sizes or [], dropout)
         self.output = nn.Linear(dim, len(self.intents))
         self._label_smoothing = label_smoothing
-        self.register_buffer("temperature", torch.tensor(1.0))
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
         """The logits. Shape: (batch, intents)"""
@@ -54,7 +50,7 @@ class IntentHead(nn.Module, FromParams):
 
     def ranked(self, logits: Tensor, count: int) -> list[list[tuple[str, float]]]:
         """For each utterance, its likeliest intents and their probabilities."""
-        best = (logits / self.temperature).softmax(dim=-1).topk(min(count, len(self.intents)))
+        best = logits.softmax(dim=-1).topk(min(count, len(self.intents)))
         return [
             [(self.intents[index], value) for index, value in zip(indices, values, strict=True)]
             for indices, values in zip(best.indices.tolist(), best.values.tolist(), strict=True)

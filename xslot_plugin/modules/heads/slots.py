@@ -21,7 +21,6 @@ class SlotHead(nn.Module, Registrable):
 
     default_implementation = "xslot_crf"
     scheme: BioScheme
-    temperature: Tensor
 
     def __init__(
         self,
@@ -39,7 +38,6 @@ class SlotHead(nn.Module, Registrable):
         shape = len(self.routes), len(self.tags)
         self.weight = nn.Parameter(torch.empty(*shape, dim).uniform_(-(dim**-0.5), dim**-0.5))
         self.bias = nn.Parameter(torch.zeros(shape))
-        self.register_buffer("temperature", torch.tensor(1.0))
 
     def forward(self, features: Tensor, routes: Tensor | None) -> Tensor:
         """The emissions. Shape: (batch, tokens, tags)"""
@@ -78,8 +76,7 @@ class CrfHead(SlotHead):
         self.scheme = self.crf.scheme
 
     def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
-        temperature = 1.0 if self.training else self.temperature
-        return self.crf(emissions, mask, routes if self.per_language else None, temperature)
+        return self.crf(emissions, mask, routes if self.per_language else None)
 
     def _row_losses(
         self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor
@@ -106,8 +103,7 @@ class SoftmaxHead(SlotHead):
 
     def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
         transitions, start = self.scheme.transition_penalty, self.scheme.start_penalty
-        scaled = emissions / self.temperature
-        return LinearChain(scaled, mask, transitions, start, torch.zeros_like(start))
+        return LinearChain(emissions, mask, transitions, start, torch.zeros_like(start))
 
     def _row_losses(
         self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor

@@ -1,0 +1,114 @@
+"""Download a public data set, vectors or a dictionary into data/, and show its licence.
+
+Files that are there already are kept.
+
+Example:
+  allennlp xslot fetch schuster
+"""
+
+import argparse
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
+
+import requests
+from allennlp.common import Tqdm
+
+from xslot_plugin.commands.outputs import add_force
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.licences import record_licence
+from xslot_plugin.data.store import written_whole
+from xslot_plugin.project.catalogue import CATALOGUE, Download
+
+_TIMEOUT_SECONDS = 30
+
+
+class DownloadError(Exception):
+    pass
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", choices=CATALOGUE, metavar="NAME", help=", ".join(CATALOGUE))
+    parser.add_argument("--into", type=Path, default=Path("data"), help="the data folder")
+    parser.add_argument("--mirror", metavar="URL", help="a server that has the same paths")
+    add_force(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    resource = CATALOGUE[args.name]
+    print(f"Licence of {args.name}: {resource.licence}", flush=True)
+    for download in resource.downloads:
+        if isinstance(download.target, str) and _is_kept(args.into / download.target, args):
+            continue
+        failures = []
+        for url in download.urls:
+            address = f"{args.mirror.rstrip('/')}{urlsplit(url).path}" if args.mirror else url
+            try:
+                for path in _fetch(address, download, args):
+                    record_licence(path, {"source": url, "licence": resource.licence})
+                    print(f"Wrote {path}")
+                break
+            except DownloadError as error:
+                failures.append(f"{address}: {error}")
+        else:
+            raise UserError("\n".join([f"{args.name} could not be downloaded.", *failures]))
+
+
+def _is_kept(path: Path, args: argparse.Namespace) -> bool:
+    if kept := path.exists() and not args.force:
+        print(f"Kept {path}, which exists. Add --force to replace it.")
+    return kept
+
+
+def _fetch(url: str, download: Download, args: argparse.Namespace) -> Iterator[Path]:
+    if isinstance(download.target, str):
+        with _new_file(args.into / download.target) as file:
+            _download(url, file)
+        yield args.into / download.target
+        return
+    try:
+        args.into.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=args.into) as packed:
+            _download(url, packed)
+            with zipfile.ZipFile(packed) as archive:
+                wanted = {name: at for name in archive.namelist() if (at := download.target(name))}
+                if not wanted:
+                    raise DownloadError("the zip holds none of the expected files")
+                for name, target in wanted.items():
+                    if not _is_kept(args.into / target, args):
+                        with archive.open(name) as member, _new_file(args.into / target) as file:
+                            shutil.copyfileobj(member, file)
+                        yield args.into / target
+    except zipfile.BadZipFile as error:
+        raise DownloadError(f"the answer is not a sound zip file ({error})") from error
+    except OSError as error:
+        raise UserError(f"{args.into}: could not be written ({error}).") from error
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
+    with written_whole(path) as draft, draft.open("wb") as file:
+        yield file
+
+
+def _download(url: str, file: IO[bytes]) -> None:
+    try:
+        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+            if not response.ok:
+                raise DownloadError(f"the server answered {response.status_code} {response.reason}")
+            if response.headers.get("Content-Type", "").startswith("text/html"):
+                raise DownloadError("the server sent a web page, not the file")
+            total = int(response.headers.get("Content-Length", 0)) or None
+            name = url.rpartition("/")[2]
+            with Tqdm.tqdm(total=total, unit="B", unit_scale=True, desc=name) as progress:
+                for block in response.iter_content(1 << 20):
+                    progress.update(file.write(block))
+    except (requests.ConnectionError, requests.Timeout) as error:
+        raise DownloadError("the server could not be reached. Are you offline?") from error
+    except requests.RequestException as error:
+        raise DownloadError(f"the download broke off ({error})") from error

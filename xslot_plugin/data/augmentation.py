@@ -1,0 +1,67 @@
+"""Changes to training utterances, drawn afresh each epoch."""
+
+from dataclasses import replace
+from random import Random
+
+from allennlp.common import Registrable
+
+from xslot_plugin.data.spans import OUTSIDE, Span, tag_tokens, tags_to_spans
+from xslot_plugin.data.utterance import Utterance
+
+_FINAL_MARKS = (".", "?", "!", "…", "。")
+_MARK_WEIGHTS = (8, 8, 4, 1, 1)
+
+
+class Augmenter(Registrable):
+    """Is applied to a share `rate` of the utterances."""
+
+    def __init__(self, rate: float = 0.5) -> None:
+        self.rate = rate
+
+    def __call__(self, utterance: Utterance, random: Random) -> Utterance:
+        raise NotImplementedError
+
+
+@Augmenter.register("xslot_retokenize")
+class Retokenize(Augmenter):
+    """Splits the text as prediction would, where the data's own tokens differ (`st.`)."""
+
+    def __call__(self, utterance: Utterance, random: Random) -> Utterance:
+        split = Utterance.from_text(utterance.text, utterance.language, utterance.intent)
+        if split.offsets == utterance.offsets or not split.tokens:
+            return utterance
+        if utterance.tags is not None:
+            slots = [
+                Span(label, utterance.offsets[start][0], utterance.offsets[end - 1][1])
+                for label, start, end in tags_to_spans(utterance.tags)
+            ]
+            if not all(split.text[start:end].strip() for _, start, end in slots):
+                return utterance
+            split.tags, _ = tag_tokens(split.text, split.offsets, slots)
+        return split
+
+
+@Augmenter.register("xslot_punctuation")
+class FinalPunctuation(Augmenter):
+    """Removes a final mark, or adds one, since users type both ways whatever the data does."""
+
+    def __call__(self, utterance: Utterance, random: Random) -> Utterance:
+        text, tokens, offsets, tags = (
+            utterance.text,
+            utterance.tokens,
+            utterance.offsets,
+            utterance.tags,
+        )
+        if len(tokens) > 1 and tokens[-1] in _FINAL_MARKS and (not tags or tags[-1] == OUTSIDE):
+            text, tokens, offsets = text[: offsets[-1][0]], tokens[:-1], offsets[:-1]
+            tags = tags and tags[:-1]
+            if random.random() < 0.5:
+                return replace(utterance, text=text, tokens=tokens, offsets=offsets, tags=tags)
+        (mark,) = random.choices(_FINAL_MARKS, _MARK_WEIGHTS)
+        return replace(
+            utterance,
+            text=text + mark,
+            tokens=(*tokens, mark),
+            offsets=(*offsets, (len(text), len(text) + 1)),
+            tags=tags and (*tags, OUTSIDE),
+        )

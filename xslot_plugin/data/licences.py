@@ -1,0 +1,24 @@
+"""Where downloaded files came from, kept beside them and copied into archives that use them."""
+
+import json
+from pathlib import Path
+
+from xslot_plugin.data.store import written_whole
+
+FILE_NAME = "LICENCES.json"
+Record = dict[str, str]  # "source" and "licence"
+
+
+def licence_of(path: Path) -> Record | None:
+    return _records(path.parent).get(path.name)
+
+
+def record_licence(path: Path, record: Record) -> None:
+    records = _records(path.parent) | {path.name: record}
+    with written_whole(path.with_name(FILE_NAME)) as draft:
+        draft.write_text(json.dumps(records, indent=2) + "\n")
+
+
+def _records(folder: Path) -> dict[str, Record]:
+    file = folder / FILE_NAME
+    return json.loads(file.read_text()) if file.exists() else {}

@@ -1,0 +1,78 @@
+"""Fits the temperatures that make confidences match how often the model is right on dev."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.nn.util import dist_reduce_sum
+from allennlp.training import TrainerCallback
+from torch import Tensor
+
+from xslot_plugin.data.spans import tags_to_spans
+from xslot_plugin.models.joint import JointModel
+from xslot_plugin.training.checkpointer import save_whole
+
+logger = logging.getLogger(__name__)
+
+TEMPERATURES = 2 ** torch.linspace(-1.5, 2, 22)
+_PULL_TO_ONE = 2.0  # Keeps a small dev set, which may hold no error, from making the model sure.
+_MAX_BATCHES = 100
+
+
+@TrainerCallback.register("xslot_calibration")
+class Calibration(TrainerCallback):
+    """One temperature for each head and language. It changes no prediction, only confidences."""
+
+    @torch.no_grad()
+    def on_end(
+        self, trainer: Any, metrics: Any = None, epoch: Any = None, is_primary: bool = True
+    ) -> None:
+        model, loader = trainer.model, trainer._validation_data_loader
+        if metrics is None or loader is None or trainer.get_best_weights_path() is None:
+            return
+        model.eval()
+        # Shape: (slots and intents, routes, temperatures)
+        losses = torch.zeros(*model.temperatures.shape, len(TEMPERATURES))
+        stride = len(loader) // _MAX_BATCHES + 1 if hasattr(loader, "utterances") else 1
+        for number, batch in enumerate(loader):
+            if number % stride == 0:
+                _add_losses(model, batch, losses)
+        model.temperatures.copy_(best_temperatures(dist_reduce_sum(losses).cpu()))
+        logger.info("Temperatures of slots and intents, by route: %s", model.temperatures.tolist())
+        if is_primary:
+            save_whole(model.state_dict(), Path(trainer.get_best_weights_path()))
+
+
+def best_temperatures(losses: Tensor) -> Tensor:
+    """A route with no dev data takes the most cautious temperature of the others."""
+    best = TEMPERATURES[(losses + _PULL_TO_ONE * TEMPERATURES.log().square()).argmin(dim=-1)]
+    measured = losses.any(dim=-1)
+    cautious = (best * measured).amax(dim=1, keepdim=True)
+    return torch.where(measured | (cautious == 0), best, cautious)
+
+
+def _add_losses(model: JointModel, batch: dict[str, Any], losses: Tensor) -> None:
+    """The log loss of "this prediction is right", which is what users set thresholds on."""
+    reading = model.read(batch["tokens"])
+    golds = [each["utterance"] for each in batch["metadata"]]
+    routes = reading.routes.tolist()
+    spans = [set(tags_to_spans(gold.tags or ())) for gold in golds]
+    for column, temperature in enumerate(TEMPERATURES.tolist()):
+        output = model.decode(reading, temperature, temperature)
+        slots = [
+            (routes[row], slot.confidence, slot[:3] in spans[row])
+            for row, found in enumerate(output.get("slots", ()))
+            for slot in found
+            if golds[row].tags is not None
+        ]
+        intents = [
+            (routes[row], ranked[0][1], ranked[0][0] == golds[row].intent)
+            for row, ranked in enumerate(output.get("intents", ()))
+            if golds[row].intent is not None
+        ]
+        for head, guesses in enumerate((slots, intents)):
+            if guesses:
+                route, confidence, right = map(torch.tensor, zip(*guesses, strict=True))
+                chance = torch.where(right, confidence, 1 - confidence).clamp(1e-4, 1 - 1e-4)
+                losses[head, :, column].index_add_(0, route, -chance.log())
