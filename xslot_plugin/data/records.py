@@ -1,6 +1,7 @@
 """Utterances as JSON objects, in prediction input and in data files alike."""
 
 import json
+import math
 from typing import Any
 
 from xslot_plugin.data.errors import RowError
@@ -8,12 +9,21 @@ from xslot_plugin.data.languages import normalize_language
 from xslot_plugin.data.utterance import Utterance
 
 
-def parse_json(line: str) -> Any:
-    def refuse(constant: str) -> None:
-        raise RowError(f"{constant} is not valid JSON")
+def _finite(written: str) -> float:
+    """What is read must be valid JSON when it is written back, as an `id` is."""
+    if not math.isfinite(number := float(written)):
+        raise RowError(f"{written} is not a number that JSON can hold")
+    return number
 
+
+_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
+
+
+def parse_json(line: str) -> Any:
     try:
-        return json.loads(line, parse_constant=refuse)
+        return _DECODER.decode(line)
+    except json.JSONDecodeError as error:
+        raise RowError(f"the line is not valid JSON: {error.msg} at column {error.colno}") from None
     except (ValueError, RecursionError) as error:
         raise RowError(f"the line is not valid JSON: {error}") from None
 

@@ -1,6 +1,7 @@
 """Opens users' text files, whatever their encoding, line ends and compression."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zlib
@@ -15,20 +16,27 @@ from xslot_plugin.data.errors import UserError
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Short utterances cannot tell one legacy code page from another, so only the commonest competes.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
-    """Undecodable bytes become lone surrogates, so that only their own row fails."""
+    """Undecodable bytes become lone surrogates, so that only their own row fails.
+
+    What is in no encoding that we detect is read as UTF-8.
+    """
+    try:
+        codecs.lookup(encoding or "utf_8")
+    except LookupError:
+        raise UserError(f"{encoding!r} is not the name of an encoding.") from None
     opener = COMPRESSIONS.get(path.suffix.lower(), open)
     try:
         # A pipe cannot be read twice.
         if encoding is None and path.is_file():
             with opener(path, "rb") as binary:
-                encoding = _detect_encoding(_sample(binary), path)
-        if encoding in (None, "utf_8"):
+                encoding = _detect_encoding(_sample(binary))
+        if codecs.lookup(encoding or "utf_8").name == "utf-8":
             encoding = "utf_8_sig"
         with opener(path, "rt", encoding=encoding, errors="surrogateescape") as text:
             yield text
@@ -54,8 +62,6 @@ def _sample(binary: IO[bytes]) -> bytes:
     return b""
 
 
-def _detect_encoding(sample: bytes, path: Path) -> str:
-    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise UserError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return match.encoding
+def _detect_encoding(sample: bytes) -> str | None:
+    match = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    return None if match is None else match.encoding

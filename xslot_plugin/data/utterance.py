@@ -86,4 +86,6 @@ def check_text(text: str) -> None:
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise RowError(f"character {error.start + 1} is not valid in the encoding") from None
+        raise RowError(
+            f"character {error.start + 1} is not valid UTF-8: check the encoding"
+        ) from None

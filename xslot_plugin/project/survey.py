@@ -22,12 +22,15 @@ def survey(files: list[DataFile]) -> Iterator[str]:
         yield _summary(file)
         yield from (f"  {note}" for note in file.describe_notes(with_path=False))
         for utterance in file.utterances:
-            groups[file.split or str(file.path), utterance.language or "?"].append(utterance)
+            groups[file.split or str(file.path), utterance.language or "(no language)"].append(
+                utterance
+            )
     labels = {group: _count_labels(rows) for group, rows in groups.items()}
+    ranked = sorted(groups, key=lambda group: (group[0] != "train", -len(groups[group])))
     yield from _section("Labels", _label_counts(labels.values()))
     yield from _section("Labels that may be typos", _likely_typos(files))
-    yield from _section("Labels that differ", _label_differences(labels))
-    yield from _section("Overlap", _overlap(groups))
+    yield from _section("Labels that differ", _label_differences(labels, ranked))
+    yield from _section("Overlap", _overlap(groups, ranked))
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:
@@ -110,14 +113,12 @@ def _is_slip(label: str, other: str) -> bool:
     return len(changes) <= 2
 
 
-def _label_differences(labels: dict[_Group, _Labels]) -> Iterator[str]:
-    """Compares the splits of one language, and the languages of one split or of lone files."""
-    languages = Counter(language for _, language in labels)
-    for first, second in combinations(labels, 2):
-        alone = 1 in (languages[first[1]], languages[second[1]])
-        if first[0] != second[0] and first[1] != second[1] and not alone:
-            continue
-        for has, lacks in ((first, second), (second, first)):
+def _label_differences(labels: dict[_Group, _Labels], ranked: list[_Group]) -> Iterator[str]:
+    """Compares each group with the main one of its language, and that with the main one of all."""
+    for group in ranked[1:]:
+        own = next(each for each in ranked if each[1] == group[1])
+        main = ranked[0] if own == group else own
+        for has, lacks in ((group, main), (main, group)):
             for kind, counts in labels[has].items():
                 known = labels[lacks][kind]
                 extra = Counter({label: n for label, n in counts.items() if label not in known})
@@ -126,10 +127,9 @@ def _label_differences(labels: dict[_Group, _Labels]) -> Iterator[str]:
                     yield f"{kind}s in {' '.join(has)} but not in {' '.join(lacks)}: {listed}"
 
 
-def _overlap(groups: dict[_Group, list[Utterance]]) -> Iterator[str]:
+def _overlap(groups: dict[_Group, list[Utterance]], ranked: list[_Group]) -> Iterator[str]:
     texts = {group: Counter(wording(each.text) for each in rows) for group, rows in groups.items()}
-    by_size = sorted(texts, key=lambda group: (group[0] == "train", len(groups[group])))
-    for smaller, larger in combinations(by_size, 2):
+    for larger, smaller in combinations(ranked, 2):
         if smaller[1] == larger[1]:
             shared = sum(count for text, count in texts[smaller].items() if text in texts[larger])
             if shared:

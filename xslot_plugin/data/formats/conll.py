@@ -76,7 +76,7 @@ def _parse_block(file: DataFile, block: _Block, width: int) -> None:
             key = comment[1].lower()
             if key in comments and key in ("text", "intent"):
                 raise RowError(f"a second '# {key}' comment: the utterance above has no tokens")
-            comments[key] = comment[2].rstrip("\t")
+            comments[key] = comment[2].strip()
             if key not in ("text", "intent", "language", "slots"):
                 file.note(f"ignored the comment '# {key}'")
         elif line.startswith("#") and not (len(columns) == width and is_token_line(line)):
@@ -102,7 +102,7 @@ def _parse_block(file: DataFile, block: _Block, width: int) -> None:
         tokens,
         [row[-1] for row in rows],
         text=comments.get("text"),
-        intent=intent.strip() or None,
+        intent=intent or None,
         language=normalize_language(comments.get("language")),
     )
     file.add(utterance)

@@ -10,7 +10,7 @@ from pathlib import Path
 from xslot_plugin.data.errors import RowError
 from xslot_plugin.data.paths import SPLITS
 from xslot_plugin.data.spans import Span, tag_tokens
-from xslot_plugin.data.utterance import Utterance, check_text
+from xslot_plugin.data.utterance import Utterance
 
 HEAD_LINES = 30  # How far down a file its format must show.
 
@@ -89,8 +89,10 @@ class DataFile:
         if not utterance.tokens:
             raise RowError("the text is empty")
         slots = None if slots is None else list(slots)
-        labels = [utterance.intent or "", *(slot.label for slot in slots or ())]
-        check_text(" ".join([*labels, *set(utterance.tags or ()), utterance.language or ""]))
+        labels = [slot.label for slot in slots or ()]
+        for label in {utterance.intent, utterance.language, *labels, *(utterance.tags or ())}:
+            if label and not label.replace("\xa0", " ").isprintable():
+                raise RowError(f"the label {label!r} holds a character that cannot be printed")
         if slots is not None:
             utterance.tags, misfits = tag_tokens(utterance.text, utterance.offsets, slots)
             for misfit in misfits:

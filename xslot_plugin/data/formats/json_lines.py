@@ -102,9 +102,10 @@ def _slot(file: DataFile, written: Any, text: str) -> Span:
         written = dict(zip(("start", "end", "label"), written, strict=True))
     slot = fields_of(written) if isinstance(written, dict) else {}
     label = (string_field(slot, "label", "entity") or "").strip()
-    start, end = slot.get("start"), slot.get("end")
-    if not label or type(start) is not int or type(end) is not int or start < 0:
+    bounds = [str(slot.get(key)).removesuffix(".0") for key in ("start", "end")]
+    if not label or not all(bound.isdecimal() and len(bound) < 10 for bound in bounds):
         raise RowError('a slot needs a "label", and whole numbers "start" and "end"')
+    start, end = map(int, bounds)
     value, covered = slot.get("value"), text[start:end]
     # Under "entity", as Rasa writes it, "value" is the canonical form.
     canonical = slot.get("canonical", value if "entity" in slot and value != covered else None)

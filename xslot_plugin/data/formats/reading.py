@@ -88,6 +88,8 @@ def read_file(
     file = DataFile(path, read_lines(path, encoding), encoding)
     if not file.head:
         raise UserError(f"{path}: the file is empty.")
+    if file.head[0].count("\0") > 2:
+        raise UserError(f"{path}: not a text file, or UTF-16 with no byte order mark. Use UTF-8.")
     file.format = next((name for name in formats if FORMATS[name].matches(file)), "")
     if not file.format:
         line, text = next(file.filled_lines())

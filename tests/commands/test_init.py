@@ -1,0 +1,122 @@
+import json
+import shutil
+import tarfile
+from collections import Counter
+
+import pytest
+from allennlp.common import Params
+from allennlp.predictors import Predictor
+
+from tests.helpers import FIXTURES, SAMPLES, allennlp, json_lines, read
+from xslot_plugin.data.overlap import wording
+from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.project.holdout import hold_out
+
+SHORT = json.dumps({"trainer.num_epochs": 1})
+
+
+def init(folder, encoder, *options, **how):
+    return allennlp("xslot", "init", folder, "--encoder", encoder, *options, **how)
+
+
+def test_three_commands_from_a_sheet_and_a_rasa_file(tiny_encoder, tmp_path):
+    shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    name = 'it\'s "my" 100% modèl'
+    data = ["--train", f"de={SAMPLES / 'sheet.csv'}", "--train", f"en={SAMPLES / 'rasa.yml'}"]
+    done = init(name, "encoder", *data, "--target", "FR", cwd=tmp_path)
+    assert "fixed schedule" in done.stdout and "fr will take the shared route" in done.stdout
+    assert "ignored a regex" in done.stdout
+    shutil.rmtree(tmp_path / "encoder")
+    allennlp("train", f"{name}/experiment.jsonnet", "-s", "run", cwd=tmp_path)
+    shutil.rmtree(tmp_path / name)
+    request = '{"text": "Eine BREZN, bitte", "language": "de"}\n'
+    (result,) = json_lines(
+        allennlp("predict", "run/model.tar.gz", "-", stdin=request, cwd=tmp_path).stdout
+    )
+    assert result["intent"]["label"] == "order_food"
+    assert [(slot["value"], slot["canonical"]) for slot in result["slots"]] == [("BREZN", "Brezel")]
+    with tarfile.open(tmp_path / "run/model.tar.gz") as archive:
+        (record,) = (each for each in archive.getnames() if each.endswith("LICENCES.json"))
+        assert json.load(archive.extractfile(record))["codes.npy"]["licence"] == "mit"
+        assert any("gazetteer" in each for each in archive.getnames())
+
+
+@pytest.mark.parametrize("recipe", ["adversarial", "weight-transfer"])
+def test_the_papers_recipes_on_the_bundled_sample(recipe, tiny_encoder, tmp_path):
+    init(tmp_path, tiny_encoder, "--recipe", recipe)
+    for config in tmp_path.glob("*.jsonnet"):
+        config.write_text(config.read_text() + "+ { trainer+: { num_epochs: 1 } }")
+    done = allennlp("train", tmp_path / "experiment.jsonnet", "-s", tmp_path / "run")
+    assert ("Transfer: copied" in done.stderr) == (recipe == "weight-transfer")
+    shutil.rmtree(tmp_path / "subwords")
+    result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("pide sopa", "es")
+    assert result["route"] == "es" and result["intent"] is not None
+
+
+def test_intents_alone_with_vector_files_and_splits_in_one_file(tmp_path):
+    rows = [
+        f"word{n} alarm,intent{n % 2},{split}"
+        for n, split in enumerate(["train", "dev", "test"] * 4)
+    ]
+    (tmp_path / "all.csv").write_text("\n".join(["text,intent,split", *rows]))
+    options = [
+        "--train",
+        f"en={tmp_path / 'all.csv'}",
+        "--vectors",
+        f"en={FIXTURES / 'vectors.en.vec'}",
+    ]
+    assert "left out the 4 rows of test" in init(tmp_path / "m", "unused", *options).stdout
+    assert [len(read(tmp_path / f"m/data/{split}.jsonl")) for split in ("train", "dev")] == [4, 4]
+    assert Params.from_file(tmp_path / "m/experiment.jsonnet")["model"]["slot_head"] is None
+    allennlp("train", tmp_path / "m/experiment.jsonnet", "-s", tmp_path / "run", "-o", SHORT)
+    result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("alarm")
+    assert result["slots"] == [] and result["intent"]["label"].startswith("intent")
+    assert "exists" in init(tmp_path / "m", "unused", *options, fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--train", "de=absent.csv"], "absent.csv: no such file"),
+        (["--train", "de=empty.csv"], "empty.csv: the file is empty"),
+        (["--train", "de=bad.csv"], "bad.csv:3: a slot's brackets"),
+        (
+            ["--train", "de=bad.csv", "--skip-bad-rows", "--recipe", "weight-transfer"],
+            "two languages",
+        ),
+        (["--vectors", "en=a.vec", "--vectors", "es=b.vec"], "3 dimensions"),
+        ([], "Check its name and the network"),
+    ],
+)
+def test_mistakes_name_their_cause(options, message, tmp_path):
+    files = {
+        "empty.csv": "",
+        "bad.csv": "text,intent\na,b\n[a](b,c\n",
+        "a.vec": "a 1 2",
+        "b.vec": "a 1 2 3",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    done = init(
+        "m", "some/encoder", *options, fails=True, cwd=tmp_path, env={"HF_HUB_OFFLINE": "1"}
+    )
+    assert message in done.stderr
+    assert not (tmp_path / "m").exists()
+
+
+def test_the_hold_out_is_stratified_and_shares_no_text():
+    rows = [
+        Utterance.from_text(f"{intent} {n // 2}{'?' * (n % 2)}", language, intent)
+        for language, intent, size in [
+            ("en", "a", 400),
+            ("en", "b", 200),
+            ("de", "c", 100),
+            ("de", "d", 2),
+        ]
+        for n in range(size)
+    ]
+    train, dev = hold_out(rows)
+    assert Counter(each.intent for each in dev) == {"a": 40, "b": 20, "c": 10}
+    assert len(train) + len(dev) == len(rows)
+    assert not {wording(each.text) for each in train} & {wording(each.text) for each in dev}
+    assert hold_out(rows[:100]) == (rows[:100], [])

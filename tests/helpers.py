@@ -1,0 +1,102 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from allennlp.commands import train
+from allennlp.common import Params
+from allennlp.data import DataLoader, DatasetReader, Vocabulary
+from allennlp.models import Model
+
+import xslot_plugin  # noqa: F401
+from xslot_plugin.data.formats.reading import read_files
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "fixtures"
+SAMPLES = ROOT / "tests" / "samples"
+DATA = ROOT / "data"
+ALLENNLP = str(Path(sys.executable).with_name("allennlp"))
+VECTORS = {"files": {code: str(FIXTURES / f"vectors.{code}.vec") for code in ("en", "es")}}
+
+needs_data = pytest.mark.skipif(not (DATA / "schuster").exists(), reason="data/ is absent")
+
+
+def allennlp(*arguments, fails=False, cwd=ROOT, stdin=None, env=None):
+    """Runs the real program. A failure must be a message, not a traceback."""
+    done = subprocess.run(
+        [ALLENNLP, *map(str, arguments)],
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | (env or {}),
+        timeout=600,
+    )
+    assert bool(done.returncode) == fails, done.stdout[-2000:] + done.stderr[-4000:]
+    assert "Traceback" not in done.stderr, done.stderr[-4000:]
+    return done
+
+
+def python(code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-4000:]
+    return done
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def read(paths):
+    files = list(read_files(paths))
+    assert [row for file in files for row in file.bad_rows] == []
+    return [utterance for file in files for utterance in file.utterances]
+
+
+def jsonnet_config(name, mixin="{}"):
+    """A shipped config with a change, as a plain dict."""
+    from _jsonnet import evaluate_snippet
+
+    path = json.dumps(str(ROOT / "training_configs" / f"{name}.jsonnet"))
+    return json.loads(evaluate_snippet("test", f"(import {path}) + {mixin}"))
+
+
+def demo_config(mixin="{}", epochs=2):
+    config = jsonnet_config("demo", mixin)
+    config["trainer"] |= {"num_epochs": epochs, "cuda_device": -1}
+    return config
+
+
+def write_config(config, folder):
+    path = folder / "config.json"
+    path.write_text(json.dumps(config))
+    return path
+
+
+def train_here(config, folder, **options):
+    """Trains in this process, which is quicker than the program."""
+    return train.train_model(Params(json.loads(json.dumps(config))), folder, **options)
+
+
+def metrics_of(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def build(config, paths=None):
+    """An untrained model, and a loader of its training data."""
+    config = Params(json.loads(json.dumps(config)))
+    reader = DatasetReader.from_params(config["dataset_reader"])
+    options = Params({"type": "xslot", "batch_size": 32})
+    loader = DataLoader.from_params(
+        options, reader=reader, data_path=paths or config["train_data_path"]
+    )
+    vocab = Vocabulary.from_instances(loader.iter_instances())
+    loader.index_with(vocab)
+    return Model.from_params(config["model"], vocab=vocab), loader
+
+
+def with_gradients(model):
+    named = model.named_parameters()
+    return {name for name, each in named if each.grad is not None and each.grad.any()}

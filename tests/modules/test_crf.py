@@ -1,0 +1,103 @@
+import itertools
+
+import pytest
+import torch
+from allennlp.modules import ConditionalRandomField
+from allennlp.modules.conditional_random_field.conditional_random_field import allowed_transitions
+from torch.testing import assert_close
+
+from xslot_plugin.data.spans import strict_bio, tags_to_spans
+from xslot_plugin.modules.chain import LinearChain
+from xslot_plugin.modules.crf import Crf
+
+TAGS = ["I-a", "O", "B-b", "B-a", "I-b"]
+LENGTHS = [4, 1, 3, 2]
+MASK = torch.arange(4) < torch.tensor(LENGTHS)[:, None]
+ROUTES = torch.tensor([0, 1, 1, 0])
+
+
+def random_crf(copies=1):
+    crf = Crf(TAGS, copies=copies)
+    for parameter in crf.parameters():
+        torch.nn.init.normal_(parameter)
+    return crf
+
+
+def enumerate_paths(crf, emissions, copy, temperature=1.0):
+    """Every valid path's log probability, best first."""
+    scores = {}
+    for path in itertools.product(range(len(TAGS)), repeat=len(emissions)):
+        names = tuple(TAGS[tag] for tag in path)
+        if strict_bio(names) == names:
+            score = crf.start[copy, path[0]] + crf.end[copy, path[-1]]
+            score = score.double() + sum(emissions[i, tag] for i, tag in enumerate(path))
+            steps = sum(crf.transitions[copy, a, b] for a, b in itertools.pairwise(path))
+            scores[names] = (score + steps) / temperature
+    total = torch.stack(list(scores.values())).logsumexp(0)
+    return dict(sorted(((p, s - total) for p, s in scores.items()), key=lambda x: -x[1].item()))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("scale", [1, 20, 1000])
+def test_loss_and_gradients_against_enumeration(copies, scale):
+    crf, emissions = random_crf(copies), (scale * torch.randn(4, 4, 5)).requires_grad_()
+    tags = torch.tensor([[3, 0, 1, 2]] * 4)
+    routes = ROUTES * (copies - 1)
+    ours = crf(emissions, MASK, routes if copies > 1 else None).log_prob(tags)
+    expected = torch.stack(
+        [
+            enumerate_paths(crf, emissions[row, :size], routes[row])[
+                ("B-a", "I-a", "O", "B-b")[:size]
+            ]
+            for row, size in enumerate(LENGTHS)
+        ]
+    ).float()
+    assert_close(ours, expected, atol=1e-5 * scale, rtol=1e-4)
+    inputs = [emissions, *crf.parameters()]
+    gradients = [torch.autograd.grad(each.sum(), inputs) for each in (ours, expected)]
+    assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("temperature", [1.0, 2.5, torch.tensor([0.5, 1, 2, 3])])
+@pytest.mark.parametrize("seed", range(4))
+def test_decoding_and_confidences_against_enumeration(seed, temperature):
+    torch.manual_seed(seed)
+    crf, emissions = random_crf(2), 2 * torch.randn(4, 4, 5)
+    output = crf.scheme.decode(crf(emissions, MASK, ROUTES).tempered(temperature), n_best=5)
+    assert any(output["slots"])
+    for row, size in enumerate(LENGTHS):
+        own = torch.as_tensor(temperature).expand(4)[row]
+        paths = enumerate_paths(crf, emissions[row, :size], ROUTES[row], own)
+        chances = {path: value.exp().item() for path, value in paths.items()}
+        assert tuple(output["tags"][row]) == next(iter(paths))
+        best = [(list(path), pytest.approx(p, abs=1e-4)) for path, p in chances.items()][:5]
+        assert output["sequences"][row] == best
+        for slot in output["slots"][row]:
+            expected = sum(p for path, p in chances.items() if slot[:3] in tags_to_spans(path))
+            assert slot.confidence == pytest.approx(expected, abs=1e-5)
+
+
+def test_against_allennlp():
+    stock = ConditionalRandomField(5, allowed_transitions("BIO", dict(enumerate(TAGS))))
+    emissions, tags = torch.randn(4, 4, 5), torch.randint(5, (4, 4))
+    weights = stock.transitions, stock.start_transitions, stock.end_transitions
+    assert_close(
+        LinearChain(emissions, MASK, *weights).log_prob(tags).sum(), stock(emissions, tags, MASK)
+    )
+    crf = Crf(TAGS)
+    for ours, theirs in zip(crf.parameters(), weights, strict=True):
+        ours.data[0] = theirs.data
+    paths = [
+        path[:size]
+        for path, size in zip(crf(emissions, MASK).argmax().tolist(), LENGTHS, strict=True)
+    ]
+    assert paths == [path for path, _ in stock.viterbi_tags(emissions, MASK)]
+
+
+def test_autocast_changes_nothing():
+    crf, emissions = random_crf(), torch.randn(4, 4, 5).bfloat16()
+    tags = torch.ones(4, 4, dtype=torch.long)
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = crf(emissions, MASK).log_prob(tags)
+    assert mixed.dtype == torch.float32
+    assert_close(mixed, crf(emissions.float(), MASK).log_prob(tags), atol=0, rtol=0)
