@@ -88,5 +88,8 @@ def _restore_names(module: Any, name: str, importer: str | None) -> Any:
             return View(module, Adafactor=Adafactor, AdamW=AdamW)
         case "allennlp_models.rc.tools.narrativeqa", "nltk":
             # It downloads corpora when imported. On use, nltk itself says which one is missing.
-            return View(module, download=lambda corpus: False)
+            return View(module, data=View(module.data, find=lambda corpus: None))
+        case "allennlp_models.rc.tools.narrativeqa", "rouge" if isinstance(module, StandIn):
+            # It builds a scorer when imported. The error waits until that is used.
+            return View(module, Rouge=lambda **options: module.Rouge)
     return module

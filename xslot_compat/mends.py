@@ -85,6 +85,18 @@ def load_scheduler_state(checkpointer: Any) -> None:
     checkpointer.torch = View(torch, load=functools.partial(torch.load, weights_only=False))
 
 
+@mends("training.moving_average")
+def keep_averaging_after_recovery(module: Any) -> None:
+    """A recovered moving average would follow the checkpoint's copy of the weights."""
+
+    def load_state_dict(self: Any, state_dict: dict[str, Any]) -> None:
+        for name, shadow in self._shadows.items():
+            shadow.copy_(state_dict["shadows"][name])
+
+    module.MovingAverage.load_state_dict = load_state_dict
+    module.MovingAverage.state_dict = lambda self: {"shadows": self._shadows}
+
+
 @mends("training.gradient_descent_trainer", "nn.parallel.ddp_accelerator")
 def clip_sparse_gradients(module: Any) -> None:
     """torch's clipping no longer takes sparse gradients, so it is given their stored values."""

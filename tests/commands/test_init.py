@@ -47,7 +47,7 @@ def test_the_papers_recipes_on_the_bundled_sample(recipe, tiny_encoder, tmp_path
     for config in tmp_path.glob("*.jsonnet"):
         config.write_text(config.read_text() + "+ { trainer+: { num_epochs: 1 } }")
     done = allennlp("train", tmp_path / "experiment.jsonnet", "-s", tmp_path / "run")
-    assert ("Transfer: copied" in done.stderr) == (recipe == "weight-transfer")
+    assert ("Transfer: copied" in done.stdout) == (recipe == "weight-transfer")
     shutil.rmtree(tmp_path / "subwords")
     result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("pide sopa", "es")
     assert result["route"] == "es" and result["intent"] is not None

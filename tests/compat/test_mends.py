@@ -37,7 +37,8 @@ def stock_project(folder, **trainer):
 
 
 def test_other_programs_pay_nothing():
-    code = "import sys; print([m for m in sys.modules if m.startswith(('xslot', 'torch', 'allennlp'))])"
+    ours = ("xslot", "torch", "allennlp")
+    code = f"import sys; print([name for name in sys.modules if name.startswith({ours})])"
     assert python(code).stdout.strip() == "['xslot_compat']"
 
 
@@ -54,6 +55,8 @@ assert "xslot_plugin" in sys.modules
 assert not {"transformers", "allennlp_models", "sklearn"} & sys.modules.keys()
 from allennlp.models import Model
 assert Model.by_name("crf_tagger") and Model.by_name("bidaf")
+from allennlp.common.util import import_module_and_submodules
+import_module_and_submodules("allennlp_models")
 assert "allennlp_models.rc.tools.narrativeqa" in sys.modules
 for name in ("spacy", "torchvision", "fairscale", "lmdb", "nltk"):
     assert name not in sys.modules or sys.modules[name].__file__
@@ -64,7 +67,12 @@ assert not hasattr(transformers, "AdamW") and not hasattr(huggingface_hub, "HfFo
 
 def test_installed_libraries_that_crash_or_download_do_not_stop_start_up(tmp_path):
     (tmp_path / "torchvision.py").write_text("raise RuntimeError('no operator')")
-    (tmp_path / "nltk.py").write_text("Tree = object\ndef download(name): raise SystemExit(name)")
+    (tmp_path / "nltk.py").write_text("""
+class Tree: pass
+class data:
+    def find(corpus): raise LookupError
+def download(corpus): raise SystemExit(corpus)
+""")
     python(f"""
 import sys; sys.path.insert(0, {str(tmp_path)!r})
 import allennlp.commands, allennlp_models.rc.tools.narrativeqa

@@ -127,11 +127,11 @@ def test_every_shipped_config_builds_and_learns(name):
         hidden_size:: 8,
         names:: if 'names' in super && super.names != null
             then { data: 'fixtures/dev-en.conllu', slots: { city: ['city'] } },
-        model+: {
-            initializer: null,
-            encoder+: if 'hidden_size' in super.encoder then { hidden_size: 8 } else {},
-        },
+        model+: { initializer: null },
     }"""
-    model, loader = build(jsonnet_config(name, mixin))
+    config = jsonnet_config(name, mixin)
+    if "hidden_size" in config["model"]["encoder"]:
+        config["model"]["encoder"]["hidden_size"] = 8
+    model, loader = build(config)
     model(**next(iter(loader)))["loss"].backward()
     assert any(name.startswith("encoder") for name in with_gradients(model))

@@ -26,8 +26,7 @@ def embed(indexer, embedder, *texts):
 def test_a_word_that_training_lacks_keeps_its_vector(name):
     model, loader = build(demo_config())
     assert "es sábado" not in model.vocab.get_token_to_index_vocabulary("tokens")
-    for parameter in model.parameters():
-        torch.nn.init.normal_(parameter)
+    torch.nn.init.normal_(model.text_field_embedder.token_embedder_words.embedding.weight[1:])
     batch = Batcher(loader._reader, model.vocab).inputs([Utterance.from_text("Sábado", "es")])
     embedder = getattr(model.eval().text_field_embedder, f"token_embedder_{name}")
     vectors = WordVectors(**VECTORS)

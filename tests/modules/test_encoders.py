@@ -76,7 +76,7 @@ def test_highway_lstm_is_the_stock_one():
     for layer, directions in zip(ours.layers, stock._module.lstm_layers, strict=True):
         for side, linear in enumerate((layer.ahead, layer.back)):
             cell = directions[side].cell
-            bias = cell.input_linearity.bias + functional.pad(cell.state_linearity.bias, (0, 4))
+            bias = functional.pad(cell.state_linearity.bias, (0, 4))
             linear.weight.data = candidate_first(cell.input_linearity.weight)
             linear.bias.data = candidate_first(bias)
             layer.state_weight.data[side] = candidate_first(cell.state_linearity.weight).T

@@ -100,7 +100,7 @@ def _likely_typos(files: list[DataFile]) -> Iterator[str]:
         for label, count in labels.most_common():
             folded = wording(label).replace("_", "")
             # Only a rare label is suspected of a slip. Other case or separators always count.
-            close = difflib.get_close_matches(folded, commoner, 1, 0.8) if count <= 3 else []
+            close = difflib.get_close_matches(folded, commoner, 1, 0.7) if count <= 3 else []
             twin = commoner.get(folded) or next((commoner[each] for each in close), None)
             if twin and (folded in commoner or _is_slip(label, twin)):
                 place = first_seen[kind, label]

@@ -1,0 +1,74 @@
+"""Scores an archive on text as users type it, and measures how well its confidences hold.
+
+    python benchmarks/robustness.py model.tar.gz es=data/schuster/es/test-es.conllu
+
+Slots are compared by their characters, so that differently split text can be scored.
+"""
+
+import argparse
+import unicodedata
+
+import numpy as np
+from allennlp.predictors import Predictor
+
+from xslot_plugin.data.formats.reading import read_files
+from xslot_plugin.data.spans import tags_to_spans
+
+REQUESTS = {
+    "given tokens": lambda row: {"text": row.text, "tokens": list(row.tokens)},
+    "raw text": lambda row: {"text": row.text},
+    "upper case": lambda row: {"text": row.text.upper()},
+    "lower case": lambda row: {"text": row.text.lower()},
+    "final ?": lambda row: {"text": row.text.rstrip() + "?"},
+    "final .": lambda row: {"text": row.text.rstrip() + "."},
+    "final !": lambda row: {"text": row.text.rstrip() + "!"},
+    "NFKC": lambda row: {"text": unicodedata.normalize("NFKC", row.text)},
+}
+BINS = 10
+
+
+def slot_key(label, text, start, end):
+    """Positions are counted in a form that none of the changes above can shift."""
+    before, through = (unicodedata.normalize("NFKD", text[:at]).casefold() for at in (start, end))
+    return label, len(before), len(through)
+
+
+def gold_slots(row):
+    return {
+        slot_key(label, row.text, row.offsets[start][0], row.offsets[end - 1][1])
+        for label, start, end in tags_to_spans(row.tags)
+    }
+
+
+def calibration_error(guesses):
+    confidence, right = np.array(guesses).T
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    return np.abs(np.bincount(bins, confidence - right)).sum() / len(guesses)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("archive")
+    parser.add_argument("data")
+    args = parser.parse_args()
+    predictor = Predictor.from_path(args.archive)
+    rows = [row for file in read_files(args.data) for row in file.utterances]
+    golds = [gold_slots(row) for row in rows]
+    print(f"{'':14}slot F1  intents  slot ECE  intent ECE")
+    for name, request in REQUESTS.items():
+        requests = [request(row) | {"language": row.language} for row in rows]
+        slots, intents = [], []
+        results = predictor.predict_batch_json(requests)
+        for row, gold, result in zip(rows, golds, results, strict=True):
+            intents.append((result["intent"]["confidence"], result["intent"]["label"] == row.intent))
+            for slot in result["slots"]:
+                key = slot_key(slot["label"], result["text"], slot["start"], slot["end"])
+                slots.append((slot["confidence"], key in gold))
+        f1 = 2 * sum(right for _, right in slots) / (len(slots) + sum(map(len, golds)))
+        accuracy = np.mean([right for _, right in intents])
+        errors = f"{calibration_error(slots):10.3f}{calibration_error(intents):12.3f}"
+        print(f"{name:14}{100 * f1:7.2f}{100 * accuracy:9.2f}{errors}")
+
+
+if __name__ == "__main__":
+    main()
