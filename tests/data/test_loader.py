@@ -99,6 +99,6 @@ def test_retokenizing_keeps_the_slots():
 def test_final_punctuation_comes_and_goes():
     given = Utterance.from_tokens(["in", "rome", "?"], ["O", "B-city", "O"])
     changed = [FinalPunctuation()(given, Random(seed)) for seed in range(30)]
-    assert {each.tags for each in changed} == {("O", "B-city"), ("O", "B-city", "O")}
+    assert {each.tags for each in changed} == {("O", "B-city", *"O" * n) for n in range(3)}
     for each in changed:
         assert tuple(each.text[start:end] for start, end in each.offsets) == each.tokens

@@ -43,19 +43,17 @@ class Retokenize(Augmenter):
 
 @Augmenter.register("xslot_punctuation")
 class FinalPunctuation(Augmenter):
-    """Removes a final mark, or adds one, since users type both ways whatever the data does."""
+    """Adds, replaces or removes a final mark: users type them all, whatever the data does."""
 
     def __call__(self, utterance: Utterance, random: Random) -> Utterance:
-        text, tokens, offsets, tags = (
-            utterance.text,
-            utterance.tokens,
-            utterance.offsets,
-            utterance.tags,
-        )
-        if len(tokens) > 1 and tokens[-1] in _FINAL_MARKS and (not tags or tags[-1] == OUTSIDE):
+        text, tokens = utterance.text, utterance.tokens
+        offsets, tags = utterance.offsets, utterance.tags
+        change = random.choice(("add", "replace", "remove"))
+        ends_in_mark = len(tokens) > 1 and tokens[-1] in _FINAL_MARKS
+        if change != "add" and ends_in_mark and (not tags or tags[-1] == OUTSIDE):
             text, tokens, offsets = text[: offsets[-1][0]], tokens[:-1], offsets[:-1]
             tags = tags and tags[:-1]
-            if random.random() < 0.5:
+            if change == "remove":
                 return replace(utterance, text=text, tokens=tokens, offsets=offsets, tags=tags)
         (mark,) = random.choices(_FINAL_MARKS, _MARK_WEIGHTS)
         return replace(

@@ -19,13 +19,16 @@ local for_real_text = {
   },
   data_loader+: {
     upsample: 0.25,
-    augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.3 }],
+    augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.5 }],
   },
 };
 
 {
   fast: xslot {
-    inputs:: { chars: xslot.chars({ num_filters: 32 }), words: xslot.words(options={ embedding_dim: 64, word_dropout: 0.3 }) },
+    inputs:: {
+      chars: xslot.chars({ num_filters: 32 }),
+      words: xslot.words(options={ embedding_dim: 64, word_dropout: 0.3 }),
+    },
     model+: {
       encoder: { type: 'xslot_lstm', hidden_size: 160, num_layers: 2, dropout: 0.3 },
       slot_head: { type: 'xslot_crf' },
