@@ -60,7 +60,9 @@ def main():
         slots, intents = [], []
         results = predictor.predict_batch_json(requests)
         for row, gold, result in zip(rows, golds, results, strict=True):
-            intents.append((result["intent"]["confidence"], result["intent"]["label"] == row.intent))
+            intents.append(
+                (result["intent"]["confidence"], result["intent"]["label"] == row.intent)
+            )
             for slot in result["slots"]:
                 key = slot_key(slot["label"], result["text"], slot["start"], slot["end"])
                 slots.append((slot["confidence"], key in gold))

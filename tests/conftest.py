@@ -53,6 +53,8 @@ def tiny_encoder(tmp_path_factory):
     BertTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}).save_pretrained(folder)
     sizes = {"hidden_size": 24, "intermediate_size": 32, "num_attention_heads": 2}
     torch.manual_seed(0)
-    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)).save_pretrained(folder)
+    BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=1, **sizes)).save_pretrained(
+        folder
+    )
     (folder / "README.md").write_text("---\nlicense: mit\n---\n")
     return folder

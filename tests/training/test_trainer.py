@@ -50,7 +50,9 @@ def test_evaluate_repeats_validation_at_any_batch_size(demo_run, tmp_path):
 
 
 def test_zero_shot(tmp_path):
-    config = demo_config("{ share+: { chars: false } }", epochs=15) | {"train_data_path": "fixtures/train-en.conllu"}
+    config = demo_config("{ share+: { chars: false } }", epochs=15) | {
+        "train_data_path": "fixtures/train-en.conllu"
+    }
     model = train_here(config, tmp_path)
     assert model.languages == ["en"] and "ñ" not in model.vocab.get_token_to_index_vocabulary(
         "token_characters"

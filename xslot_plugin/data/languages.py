@@ -1,10 +1,12 @@
 """The one normaliser of language codes."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 LANGUAGE_CODE = r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*"
 
 
+@lru_cache
 def normalize_language(code: str | None) -> str | None:
     """`ES` and `es_XX` give `es`; `es_mx` gives `es-MX`; a blank gives None."""
     primary, *subtags = (code or "").strip().lower().replace("_", "-").split("-")
@@ -13,6 +15,7 @@ def normalize_language(code: str | None) -> str | None:
     return "-".join([primary, *cased]) if primary else None
 
 
+@lru_cache
 def primary_language(code: str | None) -> str | None:
     """Public data sets say `th_TH` or `de-DE` where they mean the language."""
     return (normalize_language(code) or "").partition("-")[0] or None

@@ -29,7 +29,7 @@ class SubwordTable(FromParams):
             shutil.copytree(folder, target, dirs_exist_ok=True)
 
         with stored(serialization_dir, "subwords", folder, copy) as kept:
-            self.tokenizer_json = (kept / "tokenizer.json").read_text(encoding="utf-8")
+            self.tokenizer_json = (kept / "tokenizer.json").read_bytes()
             self.codes: np.ndarray = np.load(kept / _CODES, mmap_mode="c")
             self.scales: np.ndarray = np.load(kept / _SCALES)
 

@@ -1,5 +1,6 @@
 """Streams `allennlp predict`: one line out for each line in."""
 
+import gc
 import io
 import logging
 import sys
@@ -43,6 +44,7 @@ class PredictManager:
         self._use_reader = has_dataset_reader
 
     def run(self) -> None:
+        gc.freeze()  # Else the collector walks all of torch and the model again and again.
         with ExitStack() as stack:
             results = self._from_reader() if self._use_reader else self._from_lines(stack)
             output = self._open_output(stack)

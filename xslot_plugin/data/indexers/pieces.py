@@ -1,3 +1,4 @@
+from functools import cached_property
 from pathlib import Path
 from typing import Optional
 
@@ -13,11 +14,17 @@ from xslot_plugin.data.subwords import SubwordTable
 class PiecesIndexer(WordIndexer):
     """The first `max_pieces` of a word under a Hugging Face tokenizer, each id raised by one."""
 
-    def __init__(self, tokenizer_json: str, max_pieces: int) -> None:
+    def __init__(self, tokenizer_json: bytes, max_pieces: int) -> None:
         super().__init__()
         self.width = max_pieces
-        self._tokenizer = Tokenizer.from_str(tokenizer_json)
-        self._tokenizer.encode_special_tokens = True  # A user's "<s>" is text.
+        self._tokenizer_json = tokenizer_json
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        """Built on first use: it is slow, and an archive has two readers of which one is used."""
+        tokenizer = Tokenizer.from_buffer(self._tokenizer_json)
+        tokenizer.encode_special_tokens = True  # A user's "<s>" is text.
+        return tokenizer
 
     def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> list[int]:
         # Byte-level tokenizers know the start of a word by the space before it.
@@ -42,4 +49,4 @@ class TransformerIndexer(PiecesIndexer):
             save_tokenizer(load_pretrained("AutoTokenizer", model_name), folder)
 
         with stored(serialization_dir, "tokenizer", model_name, write) as folder:
-            super().__init__((folder / "tokenizer.json").read_text(encoding="utf-8"), max_pieces)
+            super().__init__((folder / "tokenizer.json").read_bytes(), max_pieces)
