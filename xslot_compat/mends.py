@@ -4,8 +4,11 @@ import difflib
 import functools
 import sys
 import tarfile
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from gzip import BadGzipFile
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -130,6 +133,24 @@ def filter_archives(archival: Any) -> None:
     archival.tarfile = View(tarfile, open=open_archive)
 
 
+@mends("models.archival")
+def name_bad_archives(archival: Any) -> None:
+    """An absent or damaged archive ends in a traceback from deep inside gzip."""
+    load_archive = archival.load_archive
+
+    @functools.wraps(load_archive)
+    def load(archive_file: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return load_archive(archive_file, *args, **kwargs)
+        except (FileNotFoundError, EOFError, BadGzipFile, tarfile.TarError, zlib.error) as error:
+            if not (isinstance(error, FileNotFoundError) and Path(archive_file).exists()):
+                error.add_note(f"{archive_file} is absent, damaged or not a model archive.")
+                vars(error)["is_user_error"] = True
+            raise
+
+    archival.load_archive = load
+
+
 @mends("data.vocabulary")
 def keep_carriage_returns(vocabulary: Any) -> None:
     """A token that ends in a carriage return loses it, unless only true CRLF files are split so."""
@@ -198,6 +219,6 @@ def report_mistakes_plainly(commands: Any) -> None:
         except Exception as error:
             if not getattr(error, "is_user_error", False):
                 raise
-            sys.exit(f"error: {error}")
+            sys.exit("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))
 
     commands.main = run

@@ -167,3 +167,10 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, monkeypatch):
     with pytest.raises(tarfile.FilterError):
         load_archive(tmp_path / "model.tar.gz")
     assert not (tmp_path / "temp/stray").exists()
+
+
+def test_an_absent_or_damaged_archive_is_named(demo_archive, tmp_path):
+    (tmp_path / "cut.tar.gz").write_bytes(demo_archive.read_bytes()[:5000])
+    for name in ("cut.tar.gz", "absent.tar.gz"):
+        done = allennlp("predict", tmp_path / name, "-", stdin="", fails=True)
+        assert f"{name} is absent, damaged or not a model archive" in done.stderr

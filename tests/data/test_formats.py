@@ -173,7 +173,7 @@ def test_splits_are_never_read_as_one(tmp_path):
     assert [each.text for each in read(f"{path}#test")] == ["test"]
     with pytest.raises(UserError, match="#train"):
         read(path)
-    for split in ("train", "test"):
+    for split in ("utterances", "test"):
         written(tmp_path, f"folder/{split}.conll", "a O\n")
     with pytest.raises(UserError, match="test, train"):
         read(tmp_path / "folder")

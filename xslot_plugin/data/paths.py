@@ -61,8 +61,6 @@ def data_paths(paths: Any, language: str | None = None) -> Iterator[DataPath]:
 
 def split_in_name(path: Path, within: Path) -> str | None:
     """Folders above `within`, the path that the user gave, do not count."""
-    if path.suffix.lower() in (".yml", ".yaml"):  # Rasa's files are named for their topics.
-        return "test" if path.name.lower().startswith("test") else "train"
     found = _SPLIT_IN_NAME.findall(str(path.relative_to(within.parent)).lower())
     return SPLITS[found[-1]] if found else None
 

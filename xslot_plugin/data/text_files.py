@@ -41,7 +41,8 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
         with opener(path, "rt", encoding=encoding, errors="surrogateescape") as text:
             yield text
     except FileNotFoundError:
-        raise UserError(f"{path}: no such file.") from None
+        hint = " A language prefix must be a code, such as de=." if "=" in str(path) else ""
+        raise UserError(f"{path}: no such file.{hint}") from None
     except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         raise UserError(f"{path}: {error}.") from error
 

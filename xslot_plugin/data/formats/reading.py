@@ -114,7 +114,8 @@ def settle(source: DataPath, files: list[DataFile], *, any_splits: bool) -> list
                 utterance.tags = None
     for file in files:
         file.split = file.split or split_in_name(file.path, source.path)
-    splits = sorted({file.split for file in files if file.split and file.utterances})
+    # Beside a file named for dev or test, one named for no split is training data.
+    splits = sorted({file.split or "train" for file in files if file.utterances})
     if len(splits) > 1 and not any_splits:
         way_out = (
             "Name the files of one." if source.path.is_dir() else f"Write {source}#{splits[-1]}"
