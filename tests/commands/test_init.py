@@ -8,6 +8,7 @@ from allennlp.common import Params
 from allennlp.predictors import Predictor
 
 from tests.helpers import FIXTURES, SAMPLES, allennlp, json_lines, read
+from xslot_plugin.data.licences import record_licence
 from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.project.holdout import hold_out
@@ -120,3 +121,19 @@ def test_the_hold_out_is_stratified_and_shares_no_text():
     assert len(train) + len(dev) == len(rows)
     assert not {wording(each.text) for each in train} & {wording(each.text) for each in dev}
     assert hold_out(rows[:100]) == (rows[:100], [])
+
+
+def test_a_dictionary_teaches_a_language_and_its_licence_is_kept(tiny_encoder, tmp_path):
+    pairs = tmp_path / "pairs.txt"
+    pairs.write_text("order pide\nsoup sopa\nrice arroz\nin en\nunused nada\n")
+    record_licence(pairs, {"source": "here", "licence": "CC0"})
+    train = ["--train", FIXTURES / "train-en.conllu", "--dictionary", f"es={pairs}"]
+    init(tmp_path / "m", tiny_encoder, *train)
+    epochs = json.dumps({"trainer.num_epochs": 12})
+    allennlp("train", tmp_path / "m/experiment.jsonnet", "-s", tmp_path / "run", "-o", epochs)
+    shutil.rmtree(tmp_path / "m")
+    result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("pide sopa en Lima", "es")
+    assert (result["route"], result["tags"]) == ("shared", ["O", "B-dish", "O", "B-city"])
+    assert "CC0" in (tmp_path / "run/xslot/dictionaries/LICENCES.json").read_text()
+    pairs.write_text("pide order\nsopa soup\n")
+    assert "The first must be in" in init(tmp_path / "m", tiny_encoder, *train, fails=True).stderr

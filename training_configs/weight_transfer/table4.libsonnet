@@ -19,7 +19,7 @@ function(name, language, name_types, source_epochs)
     // With or without transfer the name lists are the same, so that only the weights differ.
     names:: { data: [split('source'), split('train')], slots: name_types },
     data_loader+: { batch_size: 16 },
-    trainer+: { num_epochs: 30 },
+    trainer+: { num_epochs: 30, moving_average: { type: 'exponential', decay: 0.99 } },
   };
   {
     // Trained on English, with its epoch chosen on the target's dev set.

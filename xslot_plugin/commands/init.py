@@ -29,6 +29,7 @@ from xslot_plugin.data.subwords import write_subword_table
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.data.vectors import WordVectors
 from xslot_plugin.project import recipes
+from xslot_plugin.project.dictionaries import project_dictionaries
 from xslot_plugin.project.holdout import hold_out
 from xslot_plugin.project.survey import survey
 
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable("--train", "LANG=PATH", "training data: a file or a folder")
     repeatable("--dev", "LANG=PATH", "data to choose the best epoch on")
     repeatable("--target", "LANG", "a language to serve that has no labelled data")
+    repeatable("--dictionary", "LANG=PATH", "word pairs from the largest language into LANG")
     repeatable("--vectors", "LANG=PATH", "aligned vector files, in place of the encoder's")
     repeatable("--exclude-intent", "INTENT", "leave out this intent's rows")
     parser.add_argument("--skip-bad-rows", action="store_true", help="list them and go on")
@@ -61,6 +63,8 @@ def run(args: argparse.Namespace) -> None:
         print("No --train was given, so the bundled sample is used.")
     train_files, dev_files = _read(args)
     train, dev = _utterances(train_files, dev_files, args)
+    dictionaries = project_dictionaries(args.dictionary, train, args.encoding)
+    targets = sorted({*targets, *(each.target for each in dictionaries)})
     stages = recipes.stages(args.recipe, train, dev)
     vectors = _checked_vectors(args.vectors, {each.language for each in train} | set(targets))
     synonyms = {text: value for file in train_files for text, value in file.synonyms.items()}
@@ -71,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
             stage,
             targets=targets,
             vectors=vectors,
+            dictionaries=dictionaries,
             has_synonyms=bool(synonyms),
             has_lookups=bool(lookups),
         )
@@ -83,6 +88,7 @@ def run(args: argparse.Namespace) -> None:
         if rows
     }
     others = [folder / name for name in ("lib", recipes.SUBWORDS, recipes.RESOURCES)]
+    others += [folder / each.name for each in dictionaries]
     refuse_to_replace([*configs, *data, *others], args)
     try:
         if not vectors:
@@ -90,6 +96,8 @@ def run(args: argparse.Namespace) -> None:
         shutil.copytree(_PACKAGE / "jsonnet", folder / "lib", dirs_exist_ok=True)
         for path, rows in data.items():
             json_lines.write(path, rows)
+        for dictionary in dictionaries:
+            dictionary.write(folder)
         if synonyms or lookups:
             rasa.write_resources(folder / recipes.RESOURCES, synonyms, lookups)
         for path, text in configs.items():

@@ -1,5 +1,6 @@
 """The one normaliser of language codes."""
 
+import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -9,7 +10,9 @@ LANGUAGE_CODE = r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*"
 @lru_cache
 def normalize_language(code: str | None) -> str | None:
     """`ES` and `es_XX` give `es`; `es_mx` gives `es-MX`; a blank gives None."""
-    primary, *subtags = (code or "").strip().lower().replace("_", "-").split("-")
+    primary, *subtags = (
+        unicodedata.normalize("NFKC", code or "").strip().lower().replace("_", "-").split("-")
+    )
     # XX stands for "no region" in Facebook's data sets.
     cased = [tag.title() if len(tag) == 4 else tag.upper() for tag in subtags if tag != "xx"]
     return "-".join([primary, *cased]) if primary else None

@@ -9,8 +9,9 @@ FILE_NAME = "LICENCES.json"
 Record = dict[str, str]  # "source" and "licence"
 
 
-def licence_of(path: Path) -> Record | None:
-    return _records(path.parent).get(path.name)
+def copy_licence(source: Path, target: Path) -> None:
+    if record := _records(source.parent).get(source.name):
+        record_licence(target, record)
 
 
 def record_licence(path: Path, record: Record) -> None:

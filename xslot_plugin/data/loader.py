@@ -2,6 +2,7 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, Optional
 
 import numpy as np
@@ -64,7 +65,10 @@ class UtteranceLoader(DataLoader):
         self.epoch = 0
 
     def iter_instances(self) -> Iterator[Instance]:
-        for utterance in self.utterances:
+        """Augmented rows come too, so that the vocabulary has the words that they bring."""
+        generator = random.Random(self._seed)
+        changed = (self._augmented(each, generator) for each in self.utterances)
+        for utterance in chain(self.utterances, changed if self._augmenters else ()):
             instance = self._reader.text_to_instance(utterance)
             self._reader.apply_token_indexers(instance)
             yield instance
@@ -87,15 +91,16 @@ class UtteranceLoader(DataLoader):
 
     def _tensors(self, rows: list[int], generator: random.Random) -> TensorDict:
         assert self._batcher is not None, "Call index_with first."
-        utterances = [self.utterances[row] for row in rows]
-        for augment in self._augmenters:
-            utterances = [
-                augment(each, generator) if generator.random() < augment.rate else each
-                for each in utterances
-            ]
+        utterances = [self._augmented(self.utterances[row], generator) for row in rows]
         batch = self._batcher.labelled(utterances)
         metadata = batch.pop("metadata")  # Holds no tensors, and is slow to walk.
         return {**move_to_device(batch, self._device), "metadata": metadata}
+
+    def _augmented(self, utterance: Utterance, generator: random.Random) -> Utterance:
+        for augment in self._augmenters:
+            if generator.random() < augment.rate:
+                utterance = augment(utterance, generator)
+        return utterance
 
     def _plan(self, epoch: int) -> list[list[int]]:
         """This process's batches. Every process plans them all, and takes its share."""

@@ -12,7 +12,7 @@ from allennlp.common.file_utils import CACHE_DIRECTORY
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import closest_language
-from xslot_plugin.data.licences import licence_of, record_licence
+from xslot_plugin.data.licences import copy_licence
 from xslot_plugin.data.paths import data_paths, language_in_name
 from xslot_plugin.data.store import stored
 from xslot_plugin.data.tokenizer import normalize_word
@@ -92,7 +92,6 @@ class WordVectors(FromParams):
             for row, word in enumerate(words, start=sum(map(len, blocks))):
                 own.setdefault(normalize_word(word), row)  # Files list the commonest form first.
             blocks.append(vectors)
-            if record := licence_of(path):
-                record_licence(folder / path.name, record)
+            copy_licence(path, folder / path.name)
         (folder / "words.json").write_text(json.dumps(rows))
         np.save(folder / "vectors.npy", np.concatenate(blocks))

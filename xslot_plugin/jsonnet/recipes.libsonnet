@@ -9,6 +9,7 @@ local for_real_text = {
   subwords:: null,
   vectors:: null,
   names:: null,
+  code_switching:: null,
   vector_scale:: 8,
   inputs+: {
     aligned: (
@@ -19,7 +20,8 @@ local for_real_text = {
   },
   data_loader+: {
     upsample: 0.25,
-    augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.5 }],
+    augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.5 }]
+             + [{ type: 'xslot_code_switch' } + each for each in [this.code_switching] if each != null],
   },
 };
 

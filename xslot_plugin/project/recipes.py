@@ -9,6 +9,7 @@ from typing import Any
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.spans import OUTSIDE
 from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.project.dictionaries import ProjectDictionary
 
 RECIPES = ("fast", "adversarial", "weight-transfer")
 RESOURCES = "data/resources.yml"
@@ -51,6 +52,7 @@ def jsonnet(
     *,
     targets: list[str],
     vectors: dict[str, str],
+    dictionaries: list[ProjectDictionary],
     has_synonyms: bool,
     has_lookups: bool,
 ) -> str:
@@ -66,6 +68,10 @@ def jsonnet(
         fields["vectors::"] = f"{{ files: {{ {files} }} }}"
     else:
         fields["subwords::"] = path(SUBWORDS)
+    if dictionaries:
+        names = ", ".join(path(each.name) for each in dictionaries)
+        source = json.dumps(dictionaries[0].source)
+        fields["code_switching::"] = f"{{ source: {source}, dictionaries: [{names}] }}"
     if has_lookups:
         fields["names::"] = f"{{ data: {path(RESOURCES)} }}"
     fields["dataset_reader+:"] = f"{{ synonyms: {path(RESOURCES) if has_synonyms else 'null'} }}"
@@ -85,7 +91,7 @@ def jsonnet(
     fields["trainer+:"] = f"{{ num_epochs: {epochs} }}"
     lines = [
         f"// The {recipe} recipe. Its settings are in lib/recipes.libsonnet: override them here.",
-        *([f"// Served without labelled data: {', '.join(targets)}."] if targets else []),
+        *([f"// Target languages: {', '.join(targets)}."] if targets else []),
         *([] if stage.dev else ["// There is no dev data, so the last epoch is kept."]),
         f"local here = std.thisFile[:std.length(std.thisFile) - {len(f'{stage.name}.jsonnet')}];",
         "",

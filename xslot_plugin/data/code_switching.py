@@ -1,0 +1,74 @@
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+from typing import Any, Optional
+
+from xslot_plugin.data.augmentation import Augmenter
+from xslot_plugin.data.dictionary import read_dictionary
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.languages import primary_language
+from xslot_plugin.data.licences import copy_licence
+from xslot_plugin.data.paths import data_paths
+from xslot_plugin.data.spans import OUTSIDE, strict_bio
+from xslot_plugin.data.store import open_store, write_once
+from xslot_plugin.data.tokenizer import normalize_word
+from xslot_plugin.data.utterance import MAX_CHARACTERS, Utterance
+
+
+@Augmenter.register("xslot_code_switch")
+class CodeSwitch(Augmenter):
+    """Translates a share `word_rate` of an utterance's words into one language of `dictionaries`.
+
+    Only utterances in `source`, the language of the dictionaries' first column, are changed. The
+    result is in no one language, so it takes, and trains, the shared route.
+    """
+
+    def __init__(
+        self,
+        dictionaries: Any,
+        source: Optional[str] = "en",
+        rate: float = 0.7,
+        word_rate: float = 0.7,
+        serialization_dir: Optional[str] = None,
+    ) -> None:
+        super().__init__(rate)
+        self._source, self._word_rate = primary_language(source), word_rate
+        paths = [each.path for each in data_paths(dictionaries)]
+        if not paths:
+            raise UserError('"xslot_code_switch" needs one or more "dictionaries".')
+        self._dictionaries = list(map(read_dictionary, paths))
+
+        def record_licences(folder: Path) -> None:
+            for path in paths:
+                copy_licence(path, folder / path.name)
+
+        if serialization_dir is not None:
+            write_once(open_store(serialization_dir) / "dictionaries", record_licences)
+
+    def __call__(self, utterance: Utterance, random: Random) -> Utterance:
+        if primary_language(utterance.language) not in (self._source, None):
+            return utterance
+        dictionary = random.choice(self._dictionaries)
+        tags = strict_bio(utterance.tags) if utterance.tags else [OUTSIDE] * len(utterance.tokens)
+        tagged: list[tuple[str, str]] = []
+        for token, tag in zip(utterance.tokens, tags, strict=True):
+            translations = dictionary.get(normalize_word(token))
+            if translations and random.random() < self._word_rate:
+                tagged += _tagged(_tokens(random.choice(translations)) or (token,), tag)
+            else:
+                tagged.append((token, tag))
+        tokens, new_tags = zip(*tagged, strict=True)
+        if sum(map(len, tokens)) + len(tokens) > MAX_CHARACTERS:
+            return utterance
+        return Utterance.from_tokens(tokens, utterance.tags and new_tags, intent=utterance.intent)
+
+
+@lru_cache(maxsize=1 << 16)
+def _tokens(translation: str) -> tuple[str, ...]:
+    return Utterance.from_text(translation).tokens
+
+
+def _tagged(tokens: tuple[str, ...], tag: str) -> Iterator[tuple[str, str]]:
+    yield tokens[0], tag
+    yield from ((token, tag if tag == OUTSIDE else f"I-{tag[2:]}") for token in tokens[1:])
