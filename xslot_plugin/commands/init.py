@@ -12,6 +12,7 @@ import argparse
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from xslot_plugin.commands.check import add_encoding
@@ -19,7 +20,7 @@ from xslot_plugin.commands.outputs import add_force, refuse_to_replace
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats import json_lines, rasa
 from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.reading import read_files
+from xslot_plugin.data.formats.reading import keep_splits, read_files
 from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language
 from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.paths import data_paths, language_in_name
@@ -114,22 +115,26 @@ def _language(code: str) -> str:
 
 
 def _read(args: argparse.Namespace) -> tuple[list[DataFile], list[DataFile]]:
-    """Of a path that holds several splits, only the right ones are taken."""
     chosen: dict[str, list[DataFile]] = {"train": [], "dev": []}
     for role, paths in (("train", args.train or [_PACKAGE / "sample"]), ("dev", args.dev)):
         for source in data_paths(paths):
-            by_rows = source.path.is_file()  # Only there can a split's name not be an accident.
-            files = list(read_files(source, encoding=args.encoding, any_splits=by_rows))
-            bad_rows = files[0].bad_rows
+            is_file = source.path.is_file()
+            files = list(read_files(source, encoding=args.encoding, any_splits=is_file))
+            if is_file and len(files) > 1:
+                files = _of_splits(files, {role} if args.dev else {"train", "dev"})
+            else:
+                files = [replace(file, split=role) for file in files]
             for file in files:
-                split = file.split if by_rows and len(files) > 1 else role
-                if split == role or (split, role, args.dev) == ("dev", "train", []):
-                    file.split, file.bad_rows = split, bad_rows if by_rows else file.bad_rows
-                    bad_rows = []
-                    chosen[split or role].append(file)
-                else:
-                    print(f"{file.path}: left out the {len(file.utterances):,} rows of {split}.")
+                chosen[file.split or role].append(file)
     return chosen["train"], chosen["dev"]
+
+
+def _of_splits(parts: list[DataFile], splits: set[str]) -> list[DataFile]:
+    """From the parts of a file whose rows name their split."""
+    for part in parts:
+        if (part.split or "train") not in splits:
+            print(f"{part.path}: left out the {len(part.utterances):,} rows of {part.split}.")
+    return keep_splits(parts, splits)
 
 
 def _utterances(

@@ -68,13 +68,16 @@ def read_parts(
 ) -> list[DataFile]:
     """One part for each split that the file's rows name, or for the one that the path names."""
     parts = read_file(source.path, source.language, formats, encoding).by_split()
-    if source.split is None:
-        return parts
-    chosen = [part for part in parts if part.split == source.split]
-    if not chosen:
-        raise UserError(f"{source.path}: no row belongs to the split {source.split!r}.")
-    chosen[0].bad_rows = parts[0].bad_rows
-    return chosen
+    return parts if source.split is None else keep_splits(parts, {source.split})
+
+
+def keep_splits(parts: list[DataFile], splits: set[str]) -> list[DataFile]:
+    """Bad rows and notes belong to no split, so they stay whichever parts are kept."""
+    kept = [part for part in parts if (part.split or "train") in splits]
+    if not kept:
+        raise UserError(f"{parts[0].path}: no row belongs to {' or '.join(sorted(splits))}.")
+    kept[0].bad_rows, kept[0].notes = parts[0].bad_rows, parts[0].notes
+    return kept
 
 
 def read_file(
