@@ -39,6 +39,7 @@ class PredictManager:
     ) -> None:
         self._predictor = predictor
         self._input_file, self._output_file = input_file, output_file
+        self._source = next(data_paths(input_file))
         self._batch_size = max(batch_size, 1)
         self._print_to_console = print_to_console
         self._use_reader = has_dataset_reader
@@ -67,7 +68,7 @@ class PredictManager:
         return map(self._predictor.predict_utterances, chunked(utterances, _CHUNK_LINES))
 
     def _from_lines(self, stack: ExitStack) -> Iterator[list[dict[str, Any]]]:
-        path, language, _ = next(data_paths(self._input_file))
+        path, language, _ = self._source
         if self._input_file == "-":
             text: IO[str] = io.TextIOWrapper(sys.stdin.buffer, "utf_8_sig", "surrogateescape")
         else:
@@ -83,7 +84,7 @@ class PredictManager:
     def _open_output(self, stack: ExitStack) -> IO[bytes] | None:
         if self._output_file is None:
             return None
-        output, source = Path(self._output_file), next(data_paths(self._input_file)).path
+        output, source = Path(self._output_file), self._source.path
         if output.is_file() and source.is_file() and output.samefile(source):
             raise UserError(f"{output} is the input file. Name another --output-file.")
         try:

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from xslot_plugin.data.errors import RowError
@@ -36,7 +37,7 @@ class DataFile:
 
     @property
     def head(self) -> list[str]:
-        return [line for _, (_, line) in zip(range(HEAD_LINES), self.filled_lines(), strict=False)]
+        return [line for _, line in islice(self.filled_lines(), HEAD_LINES)]
 
     def filled_lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines, less those that are blank or a spreadsheet's empty rows."""
@@ -84,11 +85,10 @@ class DataFile:
     def note(self, what: str) -> None:
         self.notes[what].append(self._line)
 
-    def add(self, utterance: Utterance, slots: Iterable[Span] | None = None) -> None:
+    def add(self, utterance: Utterance, slots: list[Span] | None = None) -> None:
         """`slots` are character spans, for formats that have no tags."""
         if not utterance.tokens:
             raise RowError("the text is empty")
-        slots = None if slots is None else list(slots)
         labels = [slot.label for slot in slots or ()]
         for label in {utterance.intent, utterance.language, *labels, *(utterance.tags or ())}:
             if label and not label.replace("\xa0", " ").isprintable():
