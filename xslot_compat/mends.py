@@ -186,11 +186,14 @@ def complete_xslot_configs(train: Any) -> None:
     train_model = train.train_model
 
     @functools.wraps(train_model)
-    def train_completed(params: Any, *args: Any, **kwargs: Any) -> Any:
+    def train_completed(params: Any, serialization_dir: Any, *args: Any, **kwargs: Any) -> Any:
         from xslot_plugin.training.config import complete_config
+        from xslot_plugin.training.unmeasured import name_unmeasured_targets
 
         complete_config(params.params)
-        return train_model(params, *args, **kwargs)
+        model = train_model(params, serialization_dir, *args, **kwargs)
+        name_unmeasured_targets(serialization_dir)
+        return model
 
     train.train_model = train_completed
 

@@ -137,3 +137,53 @@ def test_a_dictionary_teaches_a_language_and_its_licence_is_kept(tiny_encoder, t
     assert "CC0" in (tmp_path / "run/xslot/dictionaries/LICENCES.json").read_text()
     pairs.write_text("pide order\nsopa soup\n")
     assert "The first must be in" in init(tmp_path / "m", tiny_encoder, *train, fails=True).stderr
+
+
+def test_an_accurate_model_teaches_a_fast_one(tiny_encoder, tmp_path):
+    shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    spanish, dev = read(FIXTURES / "train-es.conllu"), read(FIXTURES / "dev-en.conllu")
+    (tmp_path / "es.txt").write_text(
+        "\n".join([dev[0].text.upper(), *(each.text for each in spanish)])
+    )
+    data = ["--train", FIXTURES / "train-en.conllu", "--dev", FIXTURES / "dev-en.conllu"]
+    data += ["--unlabelled", "es=es.txt"]
+    done = init("big", "encoder", "--recipe", "accurate", *data, cwd=tmp_path)
+    assert "left out 1 that are in dev" in done.stdout
+    assert len(read(tmp_path / "big/data/unlabelled.jsonl")) == len(spanish)
+    shutil.rmtree(tmp_path / "encoder")
+    epochs = json.dumps({"trainer.num_epochs": 3})
+    done = allennlp("train", "big/experiment.jsonnet", "-s", "run", "-o", epochs, cwd=tmp_path)
+    assert "Not measured: es." in done.stdout.splitlines()[-1]
+    assert "mit" in next((tmp_path / "run/xslot").glob("encoder-*/LICENCES.json")).read_text()
+    shutil.rmtree(tmp_path / "big")
+
+    init("small", tiny_encoder, "--teacher", "run/model.tar.gz", *data, cwd=tmp_path)
+    teacher = Predictor.from_path(tmp_path / "run/model.tar.gz")
+    wanted = [
+        (each["tags"], each["intent"]["label"])
+        for each in teacher.predict_batch_json([{"text": row.text} for row in spanish])
+    ]
+    assert [
+        (list(each.tags), each.intent) for each in read(tmp_path / "small/data/taught.jsonl")
+    ] == wanted
+    shutil.rmtree(tmp_path / "run")
+    allennlp("train", "small/experiment.jsonnet", "-s", "run", "-o", SHORT, cwd=tmp_path)
+    assert (
+        Predictor.from_path(tmp_path / "run/model.tar.gz").predict("sopa", "es")["route"]
+        == "shared"
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--teacher", "a.tar.gz"], "needs --unlabelled"),
+        (["--unlabelled", "a.txt"], "name its language, as de=a.txt"),
+        (["--unlabelled", "de=a.txt", "--teacher", "a.txt"], "not a model archive"),
+        (["--recipe", "accurate", "--vectors", "en=a.vec"], "takes no --vectors"),
+    ],
+)
+def test_mistakes_about_unlabelled_text(options, message, tiny_encoder, tmp_path):
+    (tmp_path / "a.txt").write_text("hallo welt\n")
+    assert message in init("m", tiny_encoder, *options, fails=True, cwd=tmp_path).stderr
+    assert not (tmp_path / "m").exists()

@@ -2,12 +2,13 @@ from random import Random
 
 import pytest
 
+from xslot_plugin.data.augmentation import SwapValues
 from xslot_plugin.data.code_switching import CodeSwitch
 from xslot_plugin.data.dictionary import read_dictionary, write_dictionary
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.utterance import Utterance
 
-PAIRS = {"tonight": ["esta noche"], "please": ["por favor", "porfa"]}
+PAIRS = {"tonight": {"esta noche": 1}, "please": {"por favor": 1, "porfa": 1}}
 
 
 @pytest.mark.parametrize("separator", [" ", "\t", ";", ", "])
@@ -24,7 +25,7 @@ def test_a_line_without_a_translation(tmp_path):
 
 
 def test_tags_stay_right_when_a_word_becomes_several(tmp_path):
-    write_dictionary(tmp_path / "a", {"tonight": PAIRS["tonight"], "please": ["por favor"]})
+    write_dictionary(tmp_path / "a", {"tonight": PAIRS["tonight"], "please": {"por favor": 1}})
     switch = CodeSwitch(str(tmp_path / "a"), word_rate=1)
     tokens, tags = ["please", "Tonight", "tonight", "Oslo"], ["O", "B-t", "B-t", "I-t"]
     switched = switch(Utterance.from_tokens(tokens, tags, intent="i", language="en"), Random(0))
@@ -33,3 +34,37 @@ def test_tags_stay_right_when_a_word_becomes_several(tmp_path):
     assert (switched.intent, switched.language) == ("i", None)
     german = Utterance.from_tokens(tokens, tags, language="de")
     assert switch(german, Random(0)) is german
+
+
+def test_weights_and_left_out_words(tmp_path):
+    weighted = {"the": {"": 3, "la": 1}, "at": {"": 1}, "pm": {"pm": 0.5}}
+    write_dictionary(tmp_path / "a", weighted)
+    assert read_dictionary(tmp_path / "a") == weighted
+    switch, random = CodeSwitch(str(tmp_path / "a"), word_rate=1), Random(0)
+    row = Utterance.from_tokens(["the", "alarm", "at", "6"], ["O", "O", "B-t", "I-t"])
+    switched = [switch(row, random) for _ in range(400)]
+    assert {(each.text, each.tags[-1]) for each in switched} == {
+        ("alarm 6", "B-t"),
+        ("la alarm 6", "B-t"),
+    }
+    assert 70 < sum(each.text.startswith("la") for each in switched) < 130
+    whole_slot = Utterance.from_tokens(["go", "at"], ["O", "B-t"])
+    assert switch(whole_slot, random) is whole_slot
+
+
+def test_values_are_swapped_within_their_type_and_language():
+    rows = [
+        Utterance.from_tokens(text.split(), tags.split(), intent="i", language=language)
+        for text, tags, language in [
+            ("to Oslo now", "O B-city B-t", "en"),
+            ("New York", "B-city I-city", "en"),
+            ("Köln", "B-city", "de"),
+        ]
+    ]
+    swap, random = SwapValues(), Random(0)
+    swap.study(rows)
+    results = [swap(rows[0], random) for _ in range(50)]
+    assert {(each.text, " ".join(each.tags), each.intent, each.language) for each in results} == {
+        ("to Oslo now", "O B-city B-t", "i", "en"),
+        ("to New York now", "O B-city I-city B-t", "i", "en"),
+    }

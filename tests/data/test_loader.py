@@ -102,3 +102,10 @@ def test_final_punctuation_comes_and_goes():
     assert {each.tags for each in changed} == {("O", "B-city", *"O" * n) for n in range(3)}
     for each in changed:
         assert tuple(each.text[start:end] for start, end in each.offsets) == each.tokens
+
+
+def test_each_epoch_draws_its_own_rows_of_a_large_language():
+    made = loader(shuffle=True, max_rows=80)
+    first, second = epoch(made), epoch(made)
+    assert Counter(each.language for each in first) == {"en": 80, "es": 60}
+    assert set(map(id, first)) != set(map(id, second))

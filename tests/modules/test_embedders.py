@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 import torch
 from allennlp.data import Vocabulary
+from tokenizers import Tokenizer
+from tokenizers.models import Unigram
+from tokenizers.pre_tokenizers import Metaspace
 from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer
 
 from tests.helpers import VECTORS, build, demo_config
 from xslot_plugin.data.batching import Batcher
-from xslot_plugin.data.indexers.pieces import SubwordsIndexer, TransformerIndexer
+from xslot_plugin.data.indexers.pieces import PiecesIndexer, SubwordsIndexer, TransformerIndexer
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.subwords import SubwordTable, write_subword_table
 from xslot_plugin.data.utterance import Utterance
@@ -64,3 +67,27 @@ def test_subword_vectors_keep_the_encoders_geometry(tiny_encoder, tmp_path):
     ]
     expected = torch.nn.functional.normalize(torch.stack([wake, alarm, 5 * alarm + ending]))
     assert_close(ours @ ours.T, expected @ expected.T, atol=0.02, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("share", "trained"), [(None, {"embeddings", "encoder"}), (0, {"encoder"}), (1, set())]
+)
+def test_the_bottom_of_a_transformer_can_be_frozen(share, trained, tiny_encoder):
+    named = TransformerEmbedder(str(tiny_encoder), freeze=share).model.named_parameters()
+    assert {name.split(".")[0] for name, each in named if each.requires_grad} == {
+        "pooler",
+        *trained,
+    }
+
+
+def test_words_of_unspaced_scripts_are_split_as_in_running_text():
+    pieces = ["<unk>", "▁", "?", "▁ว", "ัน", "วัน", "▁day", "day"]
+    tokenizer = Tokenizer(Unigram([(piece, -1.0 - n / 10) for n, piece in enumerate(pieces)], 0))
+    tokenizer.pre_tokenizer = Metaspace()
+
+    def split(word, natural):
+        ids = PiecesIndexer(tokenizer.to_str().encode(), 3, natural).index_word(word, None, None)
+        return [pieces[each - 1] for each in ids if each]
+
+    assert split("วัน", False)[0].startswith("▁")
+    assert (split("วัน", True), split("day", True)) == (["วัน"], ["▁day"])

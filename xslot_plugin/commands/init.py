@@ -11,14 +11,12 @@ Example:
 import argparse
 import re
 import shlex
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from xslot_plugin.commands.check import add_encoding
 from xslot_plugin.commands.outputs import add_force, refuse_to_replace
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats import json_lines, rasa
 from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.formats.reading import keep_splits, read_files
 from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language
@@ -26,13 +24,20 @@ from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.paths import data_paths, language_in_name
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER
 from xslot_plugin.data.row_policy import RowPolicy
-from xslot_plugin.data.subwords import write_subword_table
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.data.vectors import WordVectors
 from xslot_plugin.project import recipes
-from xslot_plugin.project.dictionaries import project_dictionaries
+from xslot_plugin.project.dictionaries import (
+    given_dictionaries,
+    scarce_languages,
+    source_language,
+    with_induced,
+)
+from xslot_plugin.project.folder import Project
 from xslot_plugin.project.holdout import hold_out
+from xslot_plugin.project.spaces import EncoderSpace, FileSpace
 from xslot_plugin.project.survey import survey
+from xslot_plugin.project.unlabelled import taught, unlabelled_text
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -47,65 +52,58 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable("--dev", "LANG=PATH", "data to choose the best epoch on")
     repeatable("--target", "LANG", "a language to serve that has no labelled data")
     repeatable("--dictionary", "LANG=PATH", "word pairs from the largest language into LANG")
+    repeatable("--unlabelled", "LANG=PATH", "text with no labels, one utterance a line")
+    parser.add_argument("--teacher", type=Path, metavar="ARCHIVE", help="a model to label it")
     repeatable("--vectors", "LANG=PATH", "aligned vector files, in place of the encoder's")
     repeatable("--exclude-intent", "INTENT", "leave out this intent's rows")
     parser.add_argument("--skip-bad-rows", action="store_true", help="list them and go on")
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="where vectors come from")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hugging Face encoder")
     add_encoding(parser)
     add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    folder: Path = args.folder
-    if args.dev and not args.train:
-        raise UserError("--dev needs --train.")
-    targets = [_language(code) for code in args.target]
+    _check_options(args)
+    targets = {_language(code) for code in args.target}
     if not args.train:
         print("No --train was given, so the bundled sample is used.")
+    policy = RowPolicy(args.skip_bad_rows, args.exclude_intent, "add --skip-bad-rows", tell=print)
     train_files, dev_files = _read(args)
-    train, dev = _utterances(train_files, dev_files, args)
-    dictionaries = project_dictionaries(args.dictionary, train, args.encoding)
-    targets = sorted({*targets, *(each.target for each in dictionaries)})
-    stages = recipes.stages(args.recipe, train, dev)
-    vectors = _checked_vectors(args.vectors, {each.language for each in train} | set(targets))
-    synonyms = {text: value for file in train_files for text, value in file.synonyms.items()}
-    lookups = [(kind, names) for file in train_files for kind, names in file.lookups.items()]
-    configs = {
-        folder / f"{stage.name}.jsonnet": recipes.jsonnet(
-            args.recipe,
-            stage,
-            targets=targets,
-            vectors=vectors,
-            dictionaries=dictionaries,
-            has_synonyms=bool(synonyms),
-            has_lookups=bool(lookups),
-        )
-        for stage in stages
-    }
-    data = {
-        folder / stage.data_file(split): rows
-        for stage in stages
-        for split, rows in (("train", stage.train), ("dev", stage.dev))
-        if rows
-    }
-    others = [folder / name for name in ("lib", recipes.SUBWORDS, recipes.RESOURCES)]
-    others += [folder / each.name for each in dictionaries]
-    refuse_to_replace([*configs, *data, *others], args)
-    try:
-        if not vectors:
-            write_subword_table(args.encoder, folder / recipes.SUBWORDS)
-        shutil.copytree(_PACKAGE / "jsonnet", folder / "lib", dirs_exist_ok=True)
-        for path, rows in data.items():
-            json_lines.write(path, rows)
-        for dictionary in dictionaries:
-            dictionary.write(folder)
-        if synonyms or lookups:
-            rasa.write_resources(folder / recipes.RESOURCES, synonyms, lookups)
-        for path, text in configs.items():
-            path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise UserError(f"{folder}: could not be written ({error}).") from error
-    _report(folder, stages[-1], targets)
+    train, dev = _utterances(train_files, dev_files, policy)
+    text = unlabelled_text(args.unlabelled, dev, policy, args.encoding)
+    given = given_dictionaries(args.dictionary, train, args.encoding)
+    targets |= given.keys() | {each.language for each in text if each.language}
+    if args.recipe in ("fast", "accurate"):
+        targets |= scarce_languages(train)
+    project = Project(
+        args.folder,
+        args.recipe,
+        recipes.stages(args.recipe, train, dev),
+        args.encoder,
+        vectors=_checked_vectors(args.vectors, {each.language for each in train} | targets),
+        targets=sorted(targets),
+        source=source_language(train),
+        synonyms={text: value for file in train_files for text, value in file.synonyms.items()},
+        lookups=[(kind, names) for file in train_files for kind, names in file.lookups.items()],
+        text=text,
+        is_taught=args.teacher is not None,
+    )
+    refuse_to_replace(project.paths(), args)
+    space = FileSpace(WordVectors(project.vectors)) if args.vectors else EncoderSpace(args.encoder)
+    if args.teacher is not None:
+        project.text = taught(args.teacher, text)
+    project.dictionaries = with_induced(given, project.targets, train, text, space)
+    project.write()
+    _report(args.folder, project.stages[-1], project.targets)
+
+
+def _check_options(args: argparse.Namespace) -> None:
+    if args.dev and not args.train:
+        raise UserError("--dev needs --train.")
+    if args.teacher and not args.unlabelled:
+        raise UserError("--teacher needs --unlabelled text to label.")
+    if args.vectors and args.recipe == "accurate":
+        raise UserError("The accurate recipe reads text with --encoder, and takes no --vectors.")
 
 
 def _language(code: str) -> str:
@@ -138,17 +136,18 @@ def _of_splits(parts: list[DataFile], splits: set[str]) -> list[DataFile]:
 
 
 def _utterances(
-    train_files: list[DataFile], dev_files: list[DataFile], args: argparse.Namespace
+    train_files: list[DataFile], dev_files: list[DataFile], policy: RowPolicy
 ) -> tuple[list[Utterance], list[Utterance]]:
     files = [*train_files, *dev_files]
     print("\n".join(survey(files)), end="\n\n", flush=True)
-    policy = RowPolicy(args.skip_bad_rows, args.exclude_intent, "add --skip-bad-rows", tell=print)
     intents = {each.intent for file in files for each in file.utterances}
-    if unknown := set(args.exclude_intent) - intents:
+    if unknown := set(policy.excluded_intents) - intents:
         raise UserError(f"--exclude-intent: the data has no intent {', '.join(sorted(unknown))}.")
     train, dev = (policy.usable(each) for each in (train_files, dev_files))
     if not train:
-        raise UserError(f"{', '.join(args.train)}: no utterances to train on.")
+        raise UserError(
+            f"{', '.join(str(file.path) for file in train_files)}: no utterances to train on."
+        )
     if not dev_files:
         return hold_out(train)
     known = {wording(each.text) for each in train}
@@ -169,7 +168,6 @@ def _checked_vectors(paths: list[str], languages: set[str | None]) -> dict[str, 
         lacking = {code for code in languages if code and code.partition("-")[0] not in covered}
         if lacking:
             raise UserError(f"--vectors has no file for {', '.join(sorted(lacking))}.")
-        WordVectors(vectors)
     return vectors
 
 

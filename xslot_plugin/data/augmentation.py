@@ -1,12 +1,14 @@
 """Changes to training utterances, drawn afresh each epoch."""
 
+from collections import defaultdict
 from dataclasses import replace
+from itertools import accumulate
 from random import Random
 
 from allennlp.common import Registrable
 
-from xslot_plugin.data.spans import OUTSIDE, Span, tag_tokens, tags_to_spans
-from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.data.spans import OUTSIDE, Span, spans_to_tags, tag_tokens, tags_to_spans
+from xslot_plugin.data.utterance import MAX_CHARACTERS, Utterance
 
 _FINAL_MARKS = (".", "?", "!", "…", "。")
 _MARK_WEIGHTS = (8, 8, 4, 1, 1)
@@ -17,6 +19,9 @@ class Augmenter(Registrable):
 
     def __init__(self, rate: float = 0.5) -> None:
         self.rate = rate
+
+    def study(self, utterances: list[Utterance]) -> None:
+        """Is shown the labelled training data first."""
 
     def __call__(self, utterance: Utterance, random: Random) -> Utterance:
         raise NotImplementedError
@@ -63,3 +68,39 @@ class FinalPunctuation(Augmenter):
             offsets=(*offsets, (len(text), len(text) + 1)),
             tags=tags and (*tags, OUTSIDE),
         )
+
+
+@Augmenter.register("xslot_swap_values")
+class SwapValues(Augmenter):
+    """Gives half of the slots the words of another slot of their type and language."""
+
+    def study(self, utterances: list[Utterance]) -> None:
+        values = defaultdict(set)
+        for each in utterances:
+            for label, start, end in tags_to_spans(each.tags or ()):
+                values[each.language, label].add(each.tokens[start:end])
+        self._values = {key: sorted(found) for key, found in values.items()}
+
+    def __call__(self, utterance: Utterance, random: Random) -> Utterance:
+        words = [(token,) for token in utterance.tokens]
+        parts: list[tuple[str, ...]] = list(words)
+        for label, start, end in tags_to_spans(utterance.tags or ()):
+            values = self._values.get((utterance.language, label))
+            if values and random.random() < 0.5:
+                parts[start:end] = [random.choice(values), *[()] * (end - start - 1)]
+        return utterance if parts == words else reworded(utterance, parts, utterance.language)
+
+
+def reworded(utterance: Utterance, parts: list[tuple[str, ...]], language: str | None) -> Utterance:
+    """With each token replaced by its part. Unchanged if that would lose a slot or be too long."""
+    tokens = [token for part in parts for token in part]
+    starts = list(accumulate(map(len, parts), initial=0))
+    spans = [
+        Span(label, starts[start], starts[end])
+        for label, start, end in tags_to_spans(utterance.tags or ())
+    ]
+    loses_a_slot = any(start == end for _, start, end in spans)
+    if loses_a_slot or not 0 < len(" ".join(tokens)) <= MAX_CHARACTERS:
+        return utterance
+    tags = utterance.tags and spans_to_tags(spans, len(tokens))
+    return Utterance.from_tokens(tokens, tags, intent=utterance.intent, language=language)

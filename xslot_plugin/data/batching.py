@@ -34,6 +34,17 @@ class Batcher:
         tokens = self._word_tensors(utterances) | self._context_tensors(utterances)
         return {"tokens": tokens, "metadata": [metadata(utterance) for utterance in utterances]}
 
+    def by_length(
+        self, utterances: Sequence[Utterance], size: int = 256
+    ) -> Iterator[tuple[list[int], dict[str, Any]]]:
+        """Inputs of like length, each with its rows' places. Empty utterances are left out."""
+        lengths = [len(utterance.tokens) for utterance in utterances]
+        order = sorted(
+            (row for row, length in enumerate(lengths) if length), key=lengths.__getitem__
+        )
+        for rows in group_by_size(order, lengths, size):
+            yield rows, self.inputs([utterances[row] for row in rows])
+
     def labelled(self, utterances: Sequence[Utterance]) -> dict[str, Any]:
         batch = self.inputs(utterances)
         for kind in self._reader.labels:

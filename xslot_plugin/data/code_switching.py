@@ -1,19 +1,18 @@
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 from typing import Any, Optional
 
-from xslot_plugin.data.augmentation import Augmenter
+from xslot_plugin.data.augmentation import Augmenter, reworded
 from xslot_plugin.data.dictionary import read_dictionary
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import primary_language
 from xslot_plugin.data.licences import copy_licence
 from xslot_plugin.data.paths import data_paths
-from xslot_plugin.data.spans import OUTSIDE, strict_bio
 from xslot_plugin.data.store import open_store, write_once
 from xslot_plugin.data.tokenizer import normalize_word
-from xslot_plugin.data.utterance import MAX_CHARACTERS, Utterance
+from xslot_plugin.data.utterance import Utterance
 
 
 @Augmenter.register("xslot_code_switch")
@@ -37,7 +36,10 @@ class CodeSwitch(Augmenter):
         paths = [each.path for each in data_paths(dictionaries)]
         if not paths:
             raise UserError('"xslot_code_switch" needs one or more "dictionaries".')
-        self._dictionaries = list(map(read_dictionary, paths))
+        self._dictionaries = [
+            {word: (list(each), list(accumulate(each.values()))) for word, each in entries.items()}
+            for entries in map(read_dictionary, paths)
+        ]
 
         def record_licences(folder: Path) -> None:
             for path in paths:
@@ -50,25 +52,16 @@ class CodeSwitch(Augmenter):
         if primary_language(utterance.language) not in (self._source, None):
             return utterance
         dictionary = random.choice(self._dictionaries)
-        tags = strict_bio(utterance.tags) if utterance.tags else [OUTSIDE] * len(utterance.tokens)
-        tagged: list[tuple[str, str]] = []
-        for token, tag in zip(utterance.tokens, tags, strict=True):
-            translations = dictionary.get(normalize_word(token))
-            if translations and random.random() < self._word_rate:
-                tagged += _tagged(_tokens(random.choice(translations)) or (token,), tag)
+        parts = []
+        for token in utterance.tokens:
+            entry = dictionary.get(normalize_word(token))
+            if entry and random.random() < self._word_rate:
+                parts.append(_tokens(random.choices(entry[0], cum_weights=entry[1])[0]))
             else:
-                tagged.append((token, tag))
-        tokens, new_tags = zip(*tagged, strict=True)
-        if sum(map(len, tokens)) + len(tokens) > MAX_CHARACTERS:
-            return utterance
-        return Utterance.from_tokens(tokens, utterance.tags and new_tags, intent=utterance.intent)
+                parts.append((token,))
+        return reworded(utterance, parts, language=None)
 
 
 @lru_cache(maxsize=1 << 16)
 def _tokens(translation: str) -> tuple[str, ...]:
     return Utterance.from_text(translation).tokens
-
-
-def _tagged(tokens: tuple[str, ...], tag: str) -> Iterator[tuple[str, str]]:
-    yield tokens[0], tag
-    yield from ((token, tag if tag == OUTSIDE else f"I-{tag[2:]}") for token in tokens[1:])

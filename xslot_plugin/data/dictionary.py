@@ -1,6 +1,7 @@
 """Bilingual dictionaries: a word and its translation on each line, as MUSE has them."""
 
 import csv
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -11,11 +12,16 @@ from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.data.utterance import check_text
 
-Dictionary = dict[str, list[str]]
+_WEIGHT = re.compile(r"\d{1,12}([.,]\d+)?(e-\d+)?")
+
+Dictionary = dict[str, dict[str, float]]  # Each word's translations, and their weights.
 
 
 def read_dictionary(path: Path, encoding: str | None = None) -> Dictionary:
-    """Pairs that map a word to itself are left out. In MUSE's lists they are half of all."""
+    """A third column holds weights. Without one, pairs that map a word to itself are left out.
+
+    In MUSE's lists such pairs are half of all. A weighted translation may be empty.
+    """
     lines = [
         (n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip(" \t;,")
     ]
@@ -23,24 +29,35 @@ def read_dictionary(path: Path, encoding: str | None = None) -> Dictionary:
     delimiter = next(
         (each for each in "\t;," if 2 * sum(each in x for x in head) > len(head)), None
     )
-    dictionary: Dictionary = defaultdict(list)
+    dictionary: Dictionary = defaultdict(dict)
     for number, line in lines:
         try:
             check_text(line)
             cells = split_cells([line], delimiter)[0] if delimiter else line.split(maxsplit=1)
-            pair = [normalize_word(cell.strip()) for cell in cells if cell.strip()]
-            if len(pair) != 2:
-                raise RowError("expected a word and its translation")
+            word, translation, weight = _entry([normalize_word(cell.strip()) for cell in cells])
         except RowError as error:
             raise UserError(f"{path}:{number}: {error}.") from None
-        if pair[0] != pair[1] and pair[1] not in dictionary[pair[0]]:
-            dictionary[pair[0]].append(pair[1])
+        if weight or word != translation:
+            dictionary[word].setdefault(translation, weight or 1.0)
     if not dictionary:
         raise UserError(f"{path}: holds no translations.")
     return dict(dictionary)
 
 
+def _entry(cells: list[str]) -> tuple[str, str, float | None]:
+    filled = [cell for cell in cells if cell]
+    if len(cells) > 2 and cells[0] and not any(cells[3:]) and _WEIGHT.fullmatch(cells[2]):
+        if weight := float(cells[2].replace(",", ".")):
+            return cells[0], cells[1], weight
+    elif len(filled) == 2:
+        return filled[0], filled[1], None
+    raise RowError("expected a word and its translation, and perhaps a weight above 0")
+
+
 def write_dictionary(path: Path, dictionary: Dictionary) -> None:
     with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        pairs = ((word, each) for word, translations in dictionary.items() for each in translations)
-        csv.writer(file, delimiter="\t", lineterminator="\n").writerows(pairs)
+        csv.writer(file, delimiter="\t", lineterminator="\n").writerows(
+            (word, translation, weight)
+            for word, weights in dictionary.items()
+            for translation, weight in sorted(weights.items(), key=lambda each: -each[1])
+        )

@@ -9,9 +9,14 @@ FILE_NAME = "LICENCES.json"
 Record = dict[str, str]  # "source" and "licence"
 
 
-def copy_licence(source: Path, target: Path) -> None:
-    if record := _records(source.parent).get(source.name):
-        record_licence(target, record)
+def copy_licence(source: Path, target: Path, *others: Path) -> None:
+    """`others` are more files that `target` was made from."""
+    found = [_records(each.parent).get(each.name) for each in (source, *others)]
+    if records := list(filter(None, found)):
+        keys = dict.fromkeys(key for record in records for key in record)
+        record_licence(
+            target, {key: "; ".join(each.get(key, "") for each in records) for key in keys}
+        )
 
 
 def record_licence(path: Path, record: Record) -> None:

@@ -21,15 +21,25 @@ from xslot_plugin.data.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
-TRAINING_OPTIONS = ("shuffle", "upsample", "sample", "length_noise", "augment")
+TRAINING_OPTIONS = (
+    "shuffle",
+    "upsample",
+    "sample",
+    "length_noise",
+    "augment",
+    "max_rows",
+    "unlabelled",
+    "taught",
+    "unlabelled_share",
+)
+_MAX_REPEATS = 4  # Of an unlabelled row in one epoch.
 
 
 @DataLoader.register("xslot")
 class UtteranceLoader(DataLoader):
     """Batches utterances of like length, in an order that depends on seed and epoch alone.
 
-    `sample` keeps so many rows of a language. `upsample` repeats each language until it has
-    that share of the largest one's rows. `length_noise` blurs the sorting by length.
+    Its options are described in docs/components.md.
     """
 
     def __init__(
@@ -42,6 +52,10 @@ class UtteranceLoader(DataLoader):
         sample: Optional[dict[str, int]] = None,
         length_noise: float = 0.1,
         augment: Optional[list[Augmenter]] = None,
+        max_rows: Optional[int] = None,
+        unlabelled: Any = None,
+        taught: Any = None,
+        unlabelled_share: float = 0.3,
         seed: Optional[int] = None,
     ) -> None:
         if not isinstance(reader, UtteranceReader):
@@ -51,18 +65,31 @@ class UtteranceLoader(DataLoader):
         self._reader = reader
         self._batch_size = batch_size
         self._shuffle = shuffle
-        self._upsample = upsample
+        self._upsample, self._max_rows = upsample, max_rows
         self._length_noise = length_noise
         self._augmenters = augment or []
         self._seed = torch.initial_seed() if seed is None else seed
         self.utterances = _subsample(reader.utterances(data_path), sample or {}, self._seed)
-        self._lengths = [len(utterance.tokens) for utterance in self.utterances]
+        self.unlabelled = reader.unlabelled(unlabelled) if unlabelled else []
+        self.unlabelled += reader.utterances(taught) if taught else []
+        for augmenter in self._augmenters:
+            augmenter.study(self.utterances)
         self._rows = _rows_by_language(self.utterances)
         counts = (f"{len(rows):,} in {code or 'no language'}" for code, rows in self._rows.items())
         logger.info("Read utterances: %s", ", ".join(counts))
+        labelled = len(self._upsampled(np.random.default_rng(0)))
+        self.extra_rows = min(
+            round(unlabelled_share * labelled), _MAX_REPEATS * len(self.unlabelled)
+        )
+        self.use_extra(self.unlabelled)
         self._batcher: Batcher | None = None
         self._device = torch.device("cpu")
         self.epoch = 0
+
+    def use_extra(self, utterances: list[Utterance]) -> None:
+        """What to train on in the place of the unlabelled rows. If nothing, labelled rows are."""
+        self._pool = self.utterances + utterances
+        self._lengths = [len(utterance.tokens) for utterance in self._pool]
 
     def iter_instances(self) -> Iterator[Instance]:
         """Augmented rows come too, so that the vocabulary has the words that they bring."""
@@ -72,9 +99,17 @@ class UtteranceLoader(DataLoader):
             instance = self._reader.text_to_instance(utterance)
             self._reader.apply_token_indexers(instance)
             yield instance
+        for utterance in self.unlabelled:
+            yield self._reader.unlabelled_instance(utterance)
 
     def index_with(self, vocab: Vocabulary) -> None:
         self._batcher = Batcher(self._reader, vocab)
+
+    def inputs(self, utterances: list[Utterance]) -> Iterator[tuple[list[int], TensorDict]]:
+        """Batches of other utterances, as they are, each with its rows' places in the list."""
+        assert self._batcher is not None, "Call index_with first."
+        for rows, batch in self._batcher.by_length(utterances):
+            yield rows, move_to_device(batch["tokens"], self._device)
 
     def set_target_device(self, device: torch.device) -> None:
         self._device = device
@@ -91,7 +126,7 @@ class UtteranceLoader(DataLoader):
 
     def _tensors(self, rows: list[int], generator: random.Random) -> TensorDict:
         assert self._batcher is not None, "Call index_with first."
-        utterances = [self._augmented(self.utterances[row], generator) for row in rows]
+        utterances = [self._augmented(self._pool[row], generator) for row in rows]
         batch = self._batcher.labelled(utterances)
         metadata = batch.pop("metadata")  # Holds no tensors, and is slow to walk.
         return {**move_to_device(batch, self._device), "metadata": metadata}
@@ -106,6 +141,10 @@ class UtteranceLoader(DataLoader):
         """This process's batches. Every process plans them all, and takes its share."""
         generator = np.random.default_rng([self._seed, epoch])
         rows = self._upsampled(generator)
+        if self.extra_rows:
+            extra = np.arange(len(self.utterances), len(self._pool))
+            drawn = generator.permutation(extra if len(extra) else rows)
+            rows = np.concatenate([rows, np.resize(drawn, self.extra_rows)])
         keys = np.array(self._lengths, float)[rows]
         if self._shuffle:
             keys *= generator.uniform(1 - self._length_noise, 1 + self._length_noise, len(rows))
@@ -122,10 +161,14 @@ class UtteranceLoader(DataLoader):
         return batches[dist.get_rank() :: workers]
 
     def _upsampled(self, generator: np.random.Generator) -> np.ndarray:
-        wanted = round(self._upsample * max(map(len, self._rows.values())))
+        groups = [
+            generator.permutation(rows)[: self._max_rows] if self._max_rows else rows
+            for rows in self._rows.values()
+        ]
+        wanted = round(self._upsample * max(map(len, groups)))
         parts = [
             np.resize(generator.permutation(rows), wanted) if len(rows) < wanted else rows
-            for rows in self._rows.values()
+            for rows in groups
         ]
         return np.concatenate(parts)
 

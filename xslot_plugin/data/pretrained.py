@@ -1,21 +1,23 @@
 """Hugging Face encoders. `transformers` is slow to import, and most models do without it."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any
 
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.licences import Record
+from xslot_plugin.data.licences import Record, record_licence
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def load_pretrained(loader: str, name: str) -> Any:
+def load_pretrained(loader: str, name: str, **options: Any) -> Any:
     """Calls `transformers.<loader>.from_pretrained` on a model's name or folder."""
     import transformers
 
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # Else each request is logged.
     try:
-        return getattr(transformers, loader).from_pretrained(name)
+        return getattr(transformers, loader).from_pretrained(name, **options)
     except Exception as error:  # The hub's client raises errors of several libraries.
         cause = str(error).partition("\n")[0]
         raise UserError(
@@ -29,6 +31,13 @@ def save_tokenizer(tokenizer: Any, folder: Path) -> None:
     backend.no_padding()
     backend.no_truncation()
     backend.save(str(folder / "tokenizer.json"), pretty=False)
+
+
+def save_encoder(name: str, folder: Path) -> None:
+    """A copy that loads with no network."""
+    for loader in ("AutoTokenizer", "AutoModel"):
+        load_pretrained(loader, name).save_pretrained(folder)
+    record_licence(folder / "config.json", licence_record(name))
 
 
 def licence_record(name: str) -> Record:

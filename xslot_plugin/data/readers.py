@@ -4,18 +4,19 @@ from dataclasses import replace
 from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
-from allennlp.data.fields import MetadataField, TextField
+from allennlp.data.fields import LabelField, MetadataField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.formats.reading import FORMATS, read_files
-from xslot_plugin.data.indexers.word_indexer import LanguageToken
+from xslot_plugin.data.indexers.word_indexer import UNLABELLED_LANGUAGES, LanguageToken
 from xslot_plugin.data.labels import TASKS, LabelsField
 from xslot_plugin.data.row_policy import RowPolicy
 from xslot_plugin.data.store import open_store
 from xslot_plugin.data.synonyms import Synonyms
 from xslot_plugin.data.tokenizer import normalize_word
+from xslot_plugin.data.unlabelled import read_unlabelled
 from xslot_plugin.data.utterance import Utterance
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,21 @@ class UtteranceReader(DatasetReader):
         if not utterances:
             raise UserError(f"{paths}: no utterances to read.")
         return utterances[: self.max_instances]
+
+    def unlabelled(self, paths: Any) -> list[Utterance]:
+        policy = replace(self._policy, labels=())
+        utterances = policy.usable(read_unlabelled(paths, self._encoding))
+        if not utterances:
+            raise UserError(f"{paths}: no utterances to read.")
+        return utterances
+
+    def unlabelled_instance(self, utterance: Utterance) -> Instance:
+        """For the vocabulary. Its language gains no weights, which no label would train."""
+        instance = self.text_to_instance(replace(utterance, language=None))
+        if utterance.language is not None:
+            instance.add_field("language", LabelField(utterance.language, UNLABELLED_LANGUAGES))
+        self.apply_token_indexers(instance)
+        return instance
 
     def word(self, token: str) -> str:
         return normalize_word(token, lowercase=self._lowercase)

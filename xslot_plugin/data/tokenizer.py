@@ -12,6 +12,7 @@ Offsets = tuple[tuple[int, int], ...]
 
 _ANY_LANGUAGE = Locale("en")  # ICU picks its dictionaries by script, whatever the locale.
 _SARA_AM, _SPLIT_SARA_AM = "\u0e33", "\u0e4d\u0e32"
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "KHMER", "LAO", "MYANMAR", "THAI", "TIBETAN")
 _INVISIBLE = " \u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 
 
@@ -35,6 +36,11 @@ def break_words(text: str) -> Offsets:
         return tuple(offsets)
     places = [match.start() for match in re.finditer(f"(?s){_SPLIT_SARA_AM}|.|$", text)]
     return tuple((places[start], places[end]) for start, end in offsets)
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether the word is in a script that puts no spaces between words."""
+    return bool(word) and unicodedata.name(word[0], "").startswith(_UNSPACED_SCRIPTS)
 
 
 def joined_offsets(tokens: Sequence[str]) -> Offsets:

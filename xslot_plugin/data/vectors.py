@@ -62,6 +62,10 @@ class WordVectors(FromParams):
         ]
         return min(found)[1] if found else 0
 
+    def words(self, language: str) -> list[str]:
+        """The commonest first."""
+        return list(self._rows.get(closest_language(language, self._rows) or _ANY_LANGUAGE, ()))
+
     @cached_property
     def _rows(self) -> dict[str, dict[str, int]]:
         return json.loads(self._words_json)

@@ -8,7 +8,6 @@ from allennlp.modules import Embedding
 from torch import nn
 
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.indexers.word_indexer import known_languages
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.gazetteer import GazetteerEmbedder
 from xslot_plugin.modules.embedders.table import KnownEmbedding
@@ -45,7 +44,7 @@ def _axes_of(module: nn.Module, vocab: Vocabulary) -> dict[str, Axes]:
         case IntentHead():
             return output_layer("output", module.intents)
         case LanguageDiscriminator():
-            return output_layer("output", known_languages(vocab))
+            return output_layer("output", module.languages)
         case SlotHead():
             routes, tags = module.routes, module.tags
             return {

@@ -8,10 +8,11 @@ from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import RegularizerApplicator
 from allennlp.nn.util import dist_reduce_sum, get_text_field_mask
-from torch import Tensor, nn
+from torch import Tensor
 
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.indexers.word_indexer import language_ids
+from xslot_plugin.data.indexers.word_indexer import language_ids, seen_languages
+from xslot_plugin.data.languages import closest_language
 from xslot_plugin.models.scored import ScoredModel
 from xslot_plugin.models.transfer import TransferInitializer
 from xslot_plugin.modules.building import build
@@ -20,6 +21,7 @@ from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.slots import SlotHead
+from xslot_plugin.modules.quick_layers import Dropout
 from xslot_plugin.modules.routes import routes_of
 
 
@@ -68,10 +70,10 @@ class JointModel(ScoredModel):
         if self.slot_head is not None and self.slot_head.per_language and not has_columns:
             raise UserError('A slot head "per_language" needs the "xslot_adapter_fused" encoder.')
         self.discriminator = None
-        if discriminator is not None and len(self.languages) > 1:
+        if discriminator is not None and len(seen_languages(vocab)) > 1:
             shared_dim = self.encoder.get_shared_dim() if has_columns else dim
             self.discriminator = build(discriminator, shared_dim)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
         self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
         self._guesses = torch.zeros(2, dtype=torch.long)
@@ -96,7 +98,7 @@ class JointModel(ScoredModel):
             losses.append(self._intent_weight * self.intent_head.loss(reading.logits, intent))
         output: dict[str, Any] = {}
         if losses:
-            output["loss"] = sum(losses) + self._adversarial_loss(reading)
+            output["loss"] = sum(losses) + self._adversarial_loss(reading, metadata)
         if not self.training:
             slots, intents = self.temperatures[:, reading.routes]
             # One temperature for all lets the rows share one matrix of transitions.
@@ -147,10 +149,16 @@ class JointModel(ScoredModel):
         features = self.encoder(embedded, mask)
         return Encoded(features, shared=features, routes=None)
 
-    def _adversarial_loss(self, reading: Reading) -> Tensor | float:
+    def _adversarial_loss(
+        self, reading: Reading, metadata: list[dict[str, Any]] | None
+    ) -> Tensor | float:
         if self.discriminator is None:
             return 0.0
-        loss, guesses = self.discriminator(reading.shared, reading.mask, reading.routes)
+        routes, seen = reading.routes, self.discriminator.languages
+        if metadata and len(seen) > len(self.languages):  # Tokens carry only the known languages.
+            codes = (closest_language(each["utterance"].language, seen) for each in metadata)
+            routes = routes.new_tensor([[None, *seen].index(code) for code in codes])
+        loss, guesses = self.discriminator(reading.shared, reading.mask, routes)
         self._guesses = self._guesses.to(guesses.device) + guesses
         return loss
 

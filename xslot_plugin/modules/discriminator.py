@@ -8,7 +8,7 @@ from allennlp.data import Vocabulary
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xslot_plugin.data.indexers.word_indexer import known_languages
+from xslot_plugin.data.indexers.word_indexer import seen_languages
 from xslot_plugin.modules.routes import SHARED
 from xslot_plugin.modules.windows import WindowPooling
 
@@ -43,9 +43,9 @@ class LanguageDiscriminator(nn.Module, FromParams):
         ramp_steps: int = 1000,
     ) -> None:
         super().__init__()
-        self.num_languages = len(known_languages(vocab))
+        self.languages = seen_languages(vocab)
         self.pooling = WindowPooling(input_dim, widths or [1, 3, 5], num_filters)
-        self.output = nn.Linear(self.pooling.output_dim, max(self.num_languages, 1))
+        self.output = nn.Linear(self.pooling.output_dim, max(len(self.languages), 1))
         self._weight, self._ramp_steps = weight, max(ramp_steps, 1)
         self.register_buffer("steps", torch.tensor(0))  # Saved, so that --recover resumes the ramp.
 
@@ -54,7 +54,10 @@ class LanguageDiscriminator(nn.Module, FromParams):
         return self._weight * torch.tanh(5 * self.steps / self._ramp_steps)
 
     def forward(self, features: Tensor, mask: Tensor, routes: Tensor) -> tuple[Tensor, Tensor]:
-        """The loss, and the counts of right and of all guesses. Unknown languages are left out."""
+        """The loss, and the counts of right and of all guesses. Unknown languages are left out.
+
+        `routes` count on past the model's languages, into those of unlabelled text.
+        """
         if self.training:
             self.steps += 1
         features = _ReverseGradient.apply(features, self.reversal_weight)

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from xslot_plugin.modules.quick_layers import linear
+
 
 class WindowPooling(nn.Module):
     """Convolutions of several widths, then ReLU and a maximum over positions.
@@ -29,11 +31,11 @@ class WindowPooling(nn.Module):
         windows = torch.cat([padded[:, shift : shift + length] for shift in range(widest)], dim=-1)
         # Narrower filters are padded with zeros, as one wide product beats several small ones.
         weights = []
-        for width, linear in zip(self._widths, self.filters, strict=True):
+        for width, layer in zip(self._widths, self.filters, strict=True):
             before = widest // 2 - width // 2
             weights.append(
-                functional.pad(linear.weight, (before * dim, (widest - width - before) * dim))
+                functional.pad(layer.weight, (before * dim, (widest - width - before) * dim))
             )
-        bias = torch.cat([linear.bias for linear in self.filters])
-        features = functional.linear(windows, torch.cat(weights), bias)
+        bias = torch.cat([layer.bias for layer in self.filters])
+        features = linear(windows, torch.cat(weights), bias)
         return (features * mask[..., None]).max(dim=1).values.relu()

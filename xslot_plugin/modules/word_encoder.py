@@ -1,6 +1,7 @@
 """Aligned vectors for single words, from a multilingual Hugging Face encoder."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from allennlp.common import Tqdm
 from more_itertools import chunked
 
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER, load_pretrained
+from xslot_plugin.data.tokenizer import normalize_word
+from xslot_plugin.modules.quick_layers import use_quick_layers
 
 _REFERENCE_WORDS = 2000
 _MAX_PIECES = 32
@@ -25,6 +28,7 @@ class WordEncoder:
         self.tokenizer = load_pretrained("AutoTokenizer", name)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._model: Any = load_pretrained("AutoModel", name).to(self._device).eval()
+        use_quick_layers(self._model)
         size = len(self.tokenizer)
         sample = range(0, size, max(size // _REFERENCE_WORDS, 1))
         self._centre = self._pooled([self.tokenizer.decode([each]) for each in sample]).mean(dim=0)
@@ -32,12 +36,36 @@ class WordEncoder:
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         return torch.nn.functional.normalize(self._pooled(words) - self._centre).numpy()
 
+    @cached_property
+    def whole_words(self) -> list[str]:
+        """The lower-case words that are one piece."""
+        backend = self.tokenizer.backend_tokenizer
+        words = [
+            each.strip() for each in backend.decode_batch([[n] for n in range(len(self.tokenizer))])
+        ]
+        words = list(dict.fromkeys(word for word in words if word == normalize_word(word)))
+        return [word for word, ids in zip(words, self._pieces(words), strict=True) if len(ids) == 1]
+
+    @torch.no_grad()
+    def without_context(self, words: Sequence[str]) -> np.ndarray:
+        """The mean input embedding of each word's pieces, which needs no pass through the model."""
+        pieces = self._pieces(words)
+        ids = torch.tensor([piece for each in pieces for piece in each], dtype=torch.long)
+        starts = torch.tensor([0, *map(len, pieces)]).cumsum(0)[:-1]
+        table = self._model.get_input_embeddings().weight.cpu()
+        return torch.nn.functional.embedding_bag(ids, table, starts).float().numpy()
+
+    def _pieces(self, words: Sequence[str]) -> list[list[int]]:
+        spaced = [f" {word}" for word in words]
+        backend = self.tokenizer.backend_tokenizer
+        return [each.ids for each in backend.encode_batch_fast(spaced, add_special_tokens=False)]
+
     @torch.no_grad()
     def _pooled(self, words: Sequence[str]) -> torch.Tensor:
         pieces = self.tokenizer(list(words), truncation=True, max_length=_MAX_PIECES)["input_ids"]
         order = sorted(range(len(words)), key=lambda index: len(pieces[index]))
         pooled = torch.empty(len(words), self._model.config.hidden_size)
-        for rows in Tqdm.tqdm(list(chunked(order, 256)), desc="encoding words"):
+        for rows in Tqdm.tqdm(list(chunked(order, 256)), desc="encoding"):
             inputs = {"input_ids": [pieces[row] for row in rows]}
             batch = self.tokenizer.pad(inputs, return_tensors="pt").to(self._device)
             mask = batch["attention_mask"][..., None]

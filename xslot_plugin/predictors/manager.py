@@ -16,6 +16,7 @@ from xslot_plugin.data.errors import RowError, UserError
 from xslot_plugin.data.paths import data_paths
 from xslot_plugin.data.records import parse_json
 from xslot_plugin.data.text_files import open_text
+from xslot_plugin.modules.allocator import reuse_freed_memory
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class PredictManager:
 
     def run(self) -> None:
         gc.freeze()  # Else the collector walks all of torch and the model again and again.
+        reuse_freed_memory()
         with ExitStack() as stack:
             results = self._from_reader() if self._use_reader else self._from_lines(stack)
             output = self._open_output(stack)

@@ -10,7 +10,7 @@ from allennlp.models import Model
 from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
 
-from xslot_plugin.data.batching import Batcher, group_by_size
+from xslot_plugin.data.batching import Batcher
 from xslot_plugin.data.errors import RowError, UserError
 from xslot_plugin.data.indexers.word_indexer import known_languages
 from xslot_plugin.data.languages import closest_language
@@ -84,10 +84,8 @@ class UtterancePredictor(Predictor):
 
     def predict_utterances(self, utterances: Sequence[Utterance]) -> list[JsonDict]:
         results = [self._blank_result(utterance) for utterance in utterances]
-        lengths = [len(utterance.tokens) for utterance in utterances]
-        order = sorted((row for row, size in enumerate(lengths) if size), key=lengths.__getitem__)
-        for rows in group_by_size(order, lengths, _BATCH_SIZE // self._n_best):
-            output = self._run([utterances[row] for row in rows])
+        for rows, batch in self._batcher.by_length(utterances, _BATCH_SIZE // self._n_best):
+            output = self._run(batch)
             for position, row in enumerate(rows):
                 self._fill(results[row], utterances[row], output, position)
         return results
@@ -104,8 +102,7 @@ class UtterancePredictor(Predictor):
         return self._dataset_reader.text_to_instance(unlabelled_utterance(fields_of(json_dict)))
 
     @torch.inference_mode()
-    def _run(self, utterances: list[Utterance]) -> dict[str, Any]:
-        batch = self._batcher.inputs(utterances)
+    def _run(self, batch: dict[str, Any]) -> dict[str, Any]:
         batch["tokens"] = move_to_device(batch["tokens"], self.cuda_device)
         if self._stock is not None:
             return self._stock(batch, self._n_best)

@@ -3,19 +3,29 @@
 import json
 import math
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.spans import OUTSIDE
 from xslot_plugin.data.utterance import Utterance
-from xslot_plugin.project.dictionaries import ProjectDictionary
 
-RECIPES = ("fast", "adversarial", "weight-transfer")
+RECIPES = ("fast", "accurate", "adversarial", "weight-transfer")
 RESOURCES = "data/resources.yml"
-SUBWORDS = "subwords"
-_UPSAMPLE = 0.25
-_MIN_EPOCHS, _MAX_EPOCHS, _STEPS = 6, 60, 2500
+UNLABELLED, TAUGHT = "data/unlabelled.jsonl", "data/taught.jsonl"
+SUBWORDS, ENCODER = "subwords", "encoder"
+
+
+class _Budget(NamedTuple):
+    steps: dict[int, int]  # By batch size
+    min_epochs: int
+    max_epochs: int
+    upsample: float  # As the recipe has it.
+    max_rows: int | None = None  # Of one language in one epoch.
+
+
+_FROM_SCRATCH = _Budget({16: 2500, 32: 2500, 64: 2500}, 6, 60, 0.25)
+_FINE_TUNING = _Budget({16: 1000, 32: 1500, 64: 750}, 5, 30, 0.5, max_rows=10_000)
 
 
 @dataclass
@@ -31,9 +41,26 @@ class Stage:
         return f"data/{'' if self.name == 'experiment' else f'{self.name}-'}{split}.jsonl"
 
 
+@dataclass
+class Resources:
+    """What a project holds beside its labelled rows."""
+
+    targets: list[str]
+    source: str | None
+    vectors: dict[str, str] = field(default_factory=dict)
+    dictionaries: list[str] = field(default_factory=list)
+    text: str | None = None  # UNLABELLED or TAUGHT
+    has_synonyms: bool = False
+    has_lookups: bool = False
+
+
+def dictionary_file(language: str) -> str:
+    return f"data/dictionary-{language}.tsv"
+
+
 def stages(recipe: str, train: list[Utterance], dev: list[Utterance]) -> list[Stage]:
     sizes = Counter(each.language for each in train)
-    if recipe != "fast" and None in sizes:
+    if recipe in ("adversarial", "weight-transfer") and None in sizes:
         raise UserError(f"The {recipe} recipe needs every row's language. Write paths as en=PATH.")
     if recipe != "weight-transfer":
         return [Stage("experiment", train, dev)]
@@ -46,52 +73,16 @@ def stages(recipe: str, train: list[Utterance], dev: list[Utterance]) -> list[St
     return [source, Stage("experiment", target, target_dev, starts_from=source)]
 
 
-def jsonnet(
-    recipe: str,
-    stage: Stage,
-    *,
-    targets: list[str],
-    vectors: dict[str, str],
-    dictionaries: list[ProjectDictionary],
-    has_synonyms: bool,
-    has_lookups: bool,
-) -> str:
-    def path(name: str) -> str:
-        return f"here + {json.dumps(name)}"
-
-    batch_size, epochs = _schedule(stage.train)
-    fields: dict[str, Any] = {"train_data_path:": path(stage.data_file("train"))}
+def jsonnet(recipe: str, stage: Stage, resources: Resources) -> str:
+    fields: dict[str, Any] = {"train_data_path:": _path(stage.data_file("train"))}
     if stage.dev:
-        fields["validation_data_path:"] = path(stage.data_file("dev"))
-    if vectors:
-        files = ", ".join(f"{json.dumps(code)}: {json.dumps(at)}" for code, at in vectors.items())
-        fields["vectors::"] = f"{{ files: {{ {files} }} }}"
-    else:
-        fields["subwords::"] = path(SUBWORDS)
-    if dictionaries:
-        names = ", ".join(path(each.name) for each in dictionaries)
-        source = json.dumps(dictionaries[0].source)
-        fields["code_switching::"] = f"{{ source: {source}, dictionaries: [{names}] }}"
-    if has_lookups:
-        fields["names::"] = f"{{ data: {path(RESOURCES)} }}"
-    fields["dataset_reader+:"] = f"{{ synonyms: {path(RESOURCES) if has_synonyms else 'null'} }}"
-    model = []
-    if all(tag == OUTSIDE for each in stage.train for tag in each.tags or ()):
-        model.append("slot_head: null")
-    if not any(each.intent for each in stage.train):
-        model.append("intent_head: null")
-    if len(model) == 2:
-        raise UserError("The training data marks no slot and names no intent.")
-    if stage.starts_from is not None:
-        source = path(f"{stage.starts_from.name}.jsonnet")
-        model.append(f"initializer: {{ transfer: {{ source_config: {source} }} }}")
-    if model:
-        fields["model+:"] = f"{{ {', '.join(model)} }}"
-    fields["data_loader+:"] = f"{{ batch_size: {batch_size} }}"
-    fields["trainer+:"] = f"{{ num_epochs: {epochs} }}"
+        fields["validation_data_path:"] = _path(stage.data_file("dev"))
+    fields |= _resource_fields(recipe, resources)
+    if model := _model_fields(stage):
+        fields["model+:"] = _object(model)
+    fields["data_loader+:"], fields["trainer+:"] = map(_object, _schedule(recipe, stage, resources))
     lines = [
         f"// The {recipe} recipe. Its settings are in lib/recipes.libsonnet: override them here.",
-        *([f"// Target languages: {', '.join(targets)}."] if targets else []),
         *([] if stage.dev else ["// There is no dev data, so the last epoch is kept."]),
         f"local here = std.thisFile[:std.length(std.thisFile) - {len(f'{stage.name}.jsonnet')}];",
         "",
@@ -102,10 +93,63 @@ def jsonnet(
     return "\n".join(lines) + "\n"
 
 
-def _schedule(train: list[Utterance]) -> tuple[int, int]:
-    """The batch size and the epochs that give small and large data enough steps."""
-    sizes = Counter(each.language for each in train).values()
-    rows = sum(max(size, _UPSAMPLE * max(sizes)) for size in sizes)
+def _resource_fields(recipe: str, resources: Resources) -> dict[str, str]:
+    fields = {}
+    if recipe == "accurate":
+        fields["encoder_name::"] = _path(ENCODER)
+    elif resources.vectors:
+        fields["vectors::"] = _object({"files": json.dumps(resources.vectors)})
+    else:
+        fields["subwords::"] = _path(SUBWORDS)
+    if resources.dictionaries:
+        names = ", ".join(map(_path, resources.dictionaries))
+        switching = {"source": json.dumps(resources.source), "dictionaries": f"[{names}]"}
+        fields["code_switching::"] = _object(switching)
+    if resources.text is not None:
+        fields["taught::" if resources.text == TAUGHT else "unlabelled::"] = _path(resources.text)
+    if resources.has_lookups:
+        fields["names::"] = _object({"data": _path(RESOURCES)})
+    synonyms = _path(RESOURCES) if resources.has_synonyms else "null"
+    return fields | {"dataset_reader+:": _object({"synonyms": synonyms})}
+
+
+def _model_fields(stage: Stage) -> dict[str, str]:
+    model = {}
+    if all(tag == OUTSIDE for each in stage.train for tag in each.tags or ()):
+        model["slot_head"] = "null"
+    if not any(each.intent for each in stage.train):
+        model["intent_head"] = "null"
+    if len(model) == 2:
+        raise UserError("The training data marks no slot and names no intent.")
+    if stage.starts_from is not None:
+        source = _object({"source_config": _path(f"{stage.starts_from.name}.jsonnet")})
+        model["initializer"] = _object({"transfer": source})
+    return model
+
+
+def _schedule(
+    recipe: str, stage: Stage, resources: Resources
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The loader's and the trainer's options that give small and large data enough steps."""
+    budget = _FINE_TUNING if recipe == "accurate" else _FROM_SCRATCH
+    counts = Counter(each.language for each in stage.train).values()
+    sizes = [min(count, budget.max_rows or count) for count in counts]
+    rows = sum(max(size, budget.upsample * max(sizes)) for size in sizes)
     batch_size = 16 if rows < 1000 else 32 if rows < 10_000 else 64
-    epochs = math.ceil(_STEPS * batch_size / rows)
-    return batch_size, min(max(epochs, _MIN_EPOCHS), _MAX_EPOCHS)
+    epochs = min(math.ceil(budget.steps[batch_size] * batch_size / rows), budget.max_epochs)
+    passes = math.ceil(max(counts) / max(sizes))  # So that large data is not left half read.
+    loader: dict[str, Any] = {"batch_size": batch_size}
+    trainer: dict[str, Any] = {"num_epochs": max(epochs, budget.min_epochs, passes)}
+    if passes > 1:
+        loader["max_rows"] = budget.max_rows
+    if resources.targets:
+        trainer["targets"] = json.dumps(resources.targets)
+    return loader, trainer
+
+
+def _path(name: str) -> str:
+    return f"here + {json.dumps(name)}"
+
+
+def _object(fields: dict[str, Any]) -> str:
+    return f"{{ {', '.join(f'{key}: {value}' for key, value in fields.items())} }}"

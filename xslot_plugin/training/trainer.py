@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import torch
 import torch.distributed as dist
@@ -18,9 +18,12 @@ from allennlp.training.trainer import TrainerCheckpoint
 from torch import Tensor
 
 from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.languages import normalize_language
 from xslot_plugin.data.loader import UtteranceLoader
+from xslot_plugin.modules.allocator import reuse_freed_memory
+from xslot_plugin.modules.precision import use_bfloat16
 from xslot_plugin.training.checkpointer import save_whole
-from xslot_plugin.training.precision import use_bfloat16
+from xslot_plugin.training.unmeasured import TARGETS
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +33,19 @@ class FastTrainer(GradientDescentTrainer):
     """The stock trainer and its options, with steps that wait for no device and recover exactly.
 
     `precision` is "auto", "float32" or "bfloat16". Validation always runs in float32.
+    `targets` are languages to name at the end, if no labels measured them.
     """
 
     _num_epochs: int
     _total_batches_completed: int
 
-    def __init__(self, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *args: Any,
+        precision: str = "auto",
+        targets: Optional[list[str]] = None,
+        **kwargs: Any,
+    ) -> None:
         self._refuse_unknown_options(kwargs)
         if kwargs.pop("use_amp", False):
             precision = "bfloat16"
@@ -45,13 +55,17 @@ class FastTrainer(GradientDescentTrainer):
         self._bfloat16 = use_bfloat16(precision, self.cuda_device)
         logger.info("Training in %s", "bfloat16" if self._bfloat16 else "float32")
         self._seed = torch.initial_seed()
+        self._targets = list(filter(None, map(normalize_language, targets or ())))
         # Reading a loss makes the host wait, so it is done only for callbacks that may want it.
         idle = (TrainerCallback.on_batch, ConsoleLoggerCallback.on_batch)
         self._reports_batches = any(type(each).on_batch not in idle for each in self._callbacks)
         self._fuse_optimizer()
+        reuse_freed_memory()
 
     def train(self) -> dict[str, Any]:
         metrics = super().train()
+        if self._targets:
+            metrics[TARGETS] = self._targets
         if self._distributed:  # Only the first process goes on to the test data, with all of it.
             dist.destroy_process_group()
         return metrics
@@ -146,7 +160,7 @@ class FastTrainer(GradientDescentTrainer):
         """Runs outside DDP, so processes with uneven shards need not keep step."""
         self.model.eval()
         losses = []
-        with self._averaged_weights():
+        with self.averaged_weights():
             for batch in Tqdm.tqdm(self._validation_data_loader, disable=not self._primary):
                 output = self.model(**batch)
                 if "loss" in output:
@@ -186,7 +200,7 @@ class FastTrainer(GradientDescentTrainer):
         if self._start_after_epochs_completed:
             self._best_model_filename = str(Path(self._serialization_dir) / "best.th")
             if self._primary:
-                with self._averaged_weights():
+                with self.averaged_weights():
                     best = state.get("best_weights") or self.model.state_dict()
                     save_whole(best, self._best_model_filename)
         if self._metric_tracker.should_stop_early():
@@ -196,7 +210,7 @@ class FastTrainer(GradientDescentTrainer):
         save_whole(self.model.state_dict(), path)
 
     @contextmanager
-    def _averaged_weights(self) -> Iterator[None]:
+    def averaged_weights(self) -> Iterator[None]:
         if self._moving_average is not None:
             self._moving_average.assign_average_value()
         try:

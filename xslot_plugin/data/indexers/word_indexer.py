@@ -9,6 +9,7 @@ from torch import Tensor
 from xslot_plugin.data.languages import closest_language
 
 LANGUAGES = "languages"  # The vocabulary namespace: 0 is padding, 1 unknown, then the known ones.
+UNLABELLED_LANGUAGES = "unlabelled_language_labels"  # AllenNLP pads no namespace so named.
 UNKNOWN = 1
 FIRST_KNOWN = 2
 
@@ -27,6 +28,15 @@ def known_languages(vocab: Vocabulary) -> list[str]:
     """The languages that the model was trained on, in the order of their ids."""
     codes = vocab.get_index_to_token_vocabulary(LANGUAGES)
     return [codes[index] for index in range(FIRST_KNOWN, len(codes))]
+
+
+def seen_languages(vocab: Vocabulary) -> list[str]:
+    """The known languages, then those that training saw only in unlabelled text."""
+    known = known_languages(vocab)
+    if UNLABELLED_LANGUAGES not in vocab.get_namespaces():
+        return known
+    others = vocab.get_index_to_token_vocabulary(UNLABELLED_LANGUAGES).values()
+    return known + [code for code in others if closest_language(code, known) is None]
 
 
 def language_id(vocab: Vocabulary, language: str | None) -> int:

@@ -4,11 +4,14 @@ from typing import Any, Optional
 
 import torch
 from allennlp.modules import TokenEmbedder
-from torch import Tensor
+from torch import Tensor, nn
 
 from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.licences import copy_licence
 from xslot_plugin.data.pretrained import load_pretrained
 from xslot_plugin.data.store import stored
+from xslot_plugin.modules.packing import encode_packed
+from xslot_plugin.modules.quick_layers import use_quick_layers
 
 
 @TokenEmbedder.register("xslot_transformer")
@@ -16,7 +19,8 @@ class TransformerEmbedder(TokenEmbedder):
     """A Hugging Face encoder, averaged over each word's pieces.
 
     Longer input than `window` pieces is read in windows that overlap by half, and each piece is
-    taken from the window in which it lies nearest the middle.
+    taken from the window in which it lies nearest the middle. `freeze` keeps the embeddings, and
+    that share of the layers, as they are. `settings` change the encoder's config.
     """
 
     def __init__(
@@ -24,6 +28,8 @@ class TransformerEmbedder(TokenEmbedder):
         model_name: str,
         window: int = 128,
         train_parameters: bool = True,
+        freeze: Optional[float] = None,
+        settings: Optional[dict[str, Any]] = None,
         serialization_dir: Optional[str] = None,
     ) -> None:
         import transformers
@@ -34,20 +40,25 @@ class TransformerEmbedder(TokenEmbedder):
             load_pretrained("AutoConfig", model_name).save_pretrained(folder)
             tokenizer = load_pretrained("AutoTokenizer", model_name)
             (folder / "frame.json").write_text(json.dumps(_frame(tokenizer)))
+            copy_licence(Path(model_name, "config.json"), folder / "config.json")
 
         with stored(serialization_dir, "encoder", model_name, write) as folder:
             self._before, self._after, self._padding = json.loads(
                 (folder / "frame.json").read_text()
             )
             config = transformers.AutoConfig.from_pretrained(folder)
+        config.update(settings or {})
         if not 4 <= window <= getattr(config, "max_position_embeddings", window + 4) - 4:
             raise UserError(f'"window" is {window}, which {model_name} cannot take.')
         # An archive brings its own weights, so the pretrained ones need not be at hand.
         if serialization_dir is not None and (Path(serialization_dir) / "weights.th").exists():
             self.model = transformers.AutoModel.from_config(config).float()
         else:
-            self.model = load_pretrained("AutoModel", model_name).float()
+            self.model = load_pretrained("AutoModel", model_name, config=config).float()
+        use_quick_layers(self.model)
         self.model.requires_grad_(train_parameters)
+        if freeze is not None:
+            _freeze_bottom(self.model, freeze)
         self._window = window
 
     def get_output_dim(self) -> int:
@@ -87,8 +98,16 @@ class TransformerEmbedder(TokenEmbedder):
         body = table[torch.where(beyond < 0, starts[:, None] + offsets, closing)]
         opening = pieces.new_tensor(self._before).expand(len(body), -1)
         mask = torch.cat([torch.ones_like(opening), (beyond < len(self._after)).long()], dim=1)
-        inputs = torch.cat([opening, body], dim=1)
-        return self.model(input_ids=inputs, attention_mask=mask).last_hidden_state
+        return encode_packed(self.model, torch.cat([opening, body], dim=1), mask)
+
+
+def _freeze_bottom(model: Any, share: float) -> None:
+    depth = model.config.num_hidden_layers
+    stacks = (each for each in model.modules() if isinstance(each, nn.ModuleList))
+    layers: Any = next((stack for stack in stacks if len(stack) == depth), [])
+    embeddings = getattr(model, "embeddings", model.get_input_embeddings())
+    for part in (embeddings, *layers[: round(share * depth)]):
+        part.requires_grad_(False)
 
 
 def _frame(tokenizer: Any) -> tuple[list[int], list[int], int]:

@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from xslot_plugin.modules.encoders.directions import BidirectionalEncoder, Reversal, mask_or_all
 from xslot_plugin.modules.encoders.multi_dim_attention import MultiDimAttention, attend
+from xslot_plugin.modules.quick_layers import Dropout
 
 _SCORE_LIMIT = 5.0
 _MAX_SCORES = 1 << 23  # Held at once. Features attend independently, so they can take turns.
@@ -51,7 +52,7 @@ class BlockLayer(nn.Module):
         self.between = MaskedSelfAttention(dim)
         self.block_gate = nn.Linear(2 * dim, dim)
         self.fusion = nn.Linear(3 * dim, 2 * dim)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, inputs: Tensor, blocks: "Blocks") -> Tensor:
         tokens = functional.elu(self.projection(inputs))

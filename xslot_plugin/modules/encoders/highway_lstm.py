@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from xslot_plugin.modules.encoders.directions import BidirectionalEncoder, Reversal, mask_or_all
+from xslot_plugin.modules.quick_layers import Dropout
 
 
 class Recurrence(torch.autograd.Function):
@@ -122,7 +123,7 @@ class HighwayLstmEncoder(BidirectionalEncoder):
         self.layers = nn.ModuleList(
             HighwayLayer(size, hidden_size, recurrent_dropout) for size in sizes
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
         mask = mask_or_all(inputs, mask)

@@ -1,0 +1,81 @@
+"""The folder that `init` writes."""
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.formats import json_lines, rasa
+from xslot_plugin.data.pretrained import save_encoder
+from xslot_plugin.data.subwords import write_subword_table
+from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.project import recipes
+from xslot_plugin.project.dictionaries import ProjectDictionary
+
+_LIBRARY = Path(__file__).parent.parent / "jsonnet"
+
+
+@dataclass
+class Project:
+    folder: Path
+    recipe: str
+    stages: list[recipes.Stage]
+    encoder: str
+    vectors: dict[str, str]
+    targets: list[str]
+    source: str | None
+    synonyms: dict[str, str]
+    lookups: list[tuple[str, list[str]]]
+    text: list[Utterance]
+    is_taught: bool
+    dictionaries: dict[str, ProjectDictionary] = field(default_factory=dict)
+
+    def paths(self) -> list[Path]:
+        """All that `write` may replace."""
+        names = [*self._configs(), *self._rows(), *map(recipes.dictionary_file, self.targets)]
+        model = recipes.ENCODER if self.recipe == "accurate" else recipes.SUBWORDS
+        return [self.folder / name for name in (*names, "lib", model, recipes.RESOURCES)]
+
+    def write(self) -> None:
+        folder = self.folder
+        try:
+            if self.recipe == "accurate":
+                save_encoder(self.encoder, folder / recipes.ENCODER)
+            elif not self.vectors:
+                write_subword_table(self.encoder, folder / recipes.SUBWORDS)
+            shutil.copytree(_LIBRARY, folder / "lib", dirs_exist_ok=True)
+            for name, rows in self._rows().items():
+                json_lines.write(folder / name, rows)
+            for language, dictionary in self.dictionaries.items():
+                dictionary.write(folder / recipes.dictionary_file(language))
+            if self.synonyms or self.lookups:
+                rasa.write_resources(folder / recipes.RESOURCES, self.synonyms, self.lookups)
+            for name, text in self._configs().items():
+                (folder / name).write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise UserError(f"{folder}: could not be written ({error}).") from error
+
+    @property
+    def _text_file(self) -> str:
+        return recipes.TAUGHT if self.is_taught else recipes.UNLABELLED
+
+    def _rows(self) -> dict[str, list[Utterance]]:
+        files = {self._text_file: self.text}
+        for stage in self.stages:
+            files |= {stage.data_file("train"): stage.train, stage.data_file("dev"): stage.dev}
+        return {name: rows for name, rows in files.items() if rows}
+
+    def _configs(self) -> dict[str, str]:
+        resources = recipes.Resources(
+            self.targets,
+            self.source,
+            self.vectors,
+            list(map(recipes.dictionary_file, self.dictionaries)),
+            self._text_file if self.text else None,
+            has_synonyms=bool(self.synonyms),
+            has_lookups=bool(self.lookups),
+        )
+        return {
+            f"{stage.name}.jsonnet": recipes.jsonnet(self.recipe, stage, resources)
+            for stage in self.stages
+        }
