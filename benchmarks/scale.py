@@ -1,41 +1,26 @@
 """Times our parts through the `allennlp` program, at a usual size and at ten times that.
 
-    python benchmarks/scale.py model.tar.gz
+    python benchmarks/scale.py [PART ...] [--archive model.tar.gz]
 
 All input is generated. Each figure is for the whole process, with its peak memory.
 """
 
 import argparse
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from processes import ALLENNLP, ROOT, run, write_lines
+
+from xslot_plugin.data.pretrained import DEFAULT_ENCODER
+
 WORDS = ["alarma", "mañana", "pon", "una", "para", "las", "el", "tiempo", "en", "hoy", "7", "?"]
 
 
 def timed(name, folder, *arguments):
-    command = [str(Path(sys.executable).with_name("allennlp")), *map(str, arguments)]
-    environment = os.environ | {"ALLENNLP_CACHE_ROOT": str(folder / "cache")}
-    start = time.perf_counter()
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit((folder / "log").read_text()[-2000:])
-    seconds = time.perf_counter() - start
-    print(f"{name:58}{seconds:7.1f} s{usage.ru_maxrss / 1024:7.0f} MB", flush=True)
-
-
-def write_lines(path, lines):
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(f"{line}\n" for line in lines)
-    return path
+    seconds, memory = run(folder, ALLENNLP, *arguments)
+    print(f"{name:58}{seconds:7.1f} s{memory:7.0f} MB", flush=True)
 
 
 def sentences(count):
@@ -43,6 +28,14 @@ def sentences(count):
     generator = random.Random(0)
     for number in range(count):
         yield " ".join([*generator.choices(WORDS, k=generator.randint(3, 9)), f"w{number}"])
+
+
+def labelled_rows(folder, count):
+    rows = (
+        f"{text} [Lima](city),weather,{('en', 'es')[n % 2]}"
+        for n, text in enumerate(sentences(count))
+    )
+    return write_lines(folder / "data.csv", ["text,intent,language", *rows])
 
 
 def train_demo(name, folder, change):
@@ -67,9 +60,7 @@ def time_prediction(folder, archive):
 
 def time_reading(folder):
     for count in (30_000, 300_000):
-        rows = (f"{text} [Lima](city),weather" for text in sentences(count))
-        path = write_lines(folder / "data.csv", ["text,intent", *rows])
-        timed(f"check, {count:,} rows", folder, "xslot", "check", path)
+        timed(f"check, {count:,} rows", folder, "xslot", "check", labelled_rows(folder, count))
 
 
 def time_vectors(folder):
@@ -99,10 +90,46 @@ def time_gazetteers(folder):
         predict("  predict 20,000 lines with it", folder, folder / "run/model.tar.gz", lines)
 
 
+def time_models(folder):
+    """Each model trains for an epoch and is archived, then scores the same rows."""
+
+    def library(name):
+        return f"(import {json.dumps(str(ROOT / f'xslot_plugin/jsonnet/{name}.libsonnet'))})"
+
+    paper = library("weight_transfer")
+    models = {"adversarial model": f"{library('adversarial')}.full"}
+    for name in ("highway", "gru", "multi_head", "bi_block"):
+        models[name] = f"{paper}.joint {{ model+: {{ encoder: {paper}.encoders.{name} }} }}"
+    models["transformer"] = f"{library('recipes')}.accurate"
+    files = {code: str(ROOT / f"fixtures/vectors.{code}.vec") for code in ("en", "es")}
+    for name, model in models.items():
+        for count in (300, 3000) if name == "transformer" else (1000, 10_000):
+            data = labelled_rows(folder, count)
+            change = f"""{{
+                train_data_path: {json.dumps(str(data))}, vectors:: {json.dumps({"files": files})},
+                encoder_name:: {json.dumps(DEFAULT_ENCODER)},
+                data_loader+: {{ batch_size: 32 }}, trainer+: {{ num_epochs: 1 }} }}"""
+            config = write_lines(folder / "config.jsonnet", [f"{model} + {change}"])
+            timed(
+                f"{name}, train {count:,} rows", folder, "train", config, "-s", folder / "run", "-f"
+            )
+            timed("  evaluate on them", folder, "evaluate", folder / "run/model.tar.gz", data)
+
+
+PARTS = {
+    "reading": time_reading,
+    "vectors": time_vectors,
+    "gazetteers": time_gazetteers,
+    "models": time_models,
+}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("archive", type=Path)
+    parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
+    parser.add_argument("--archive", type=Path, help="time prediction with this one too")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        time_prediction(Path(scratch), parser.parse_args().archive.resolve())
-        for benchmark in (time_reading, time_vectors, time_gazetteers):
-            benchmark(Path(scratch))
+        if args.archive:
+            time_prediction(Path(scratch), args.archive.resolve())
+        for part in args.parts or PARTS:
+            PARTS[part](Path(scratch))

@@ -1,13 +1,17 @@
 """Code that exists for speed, against the plain code whose function it must have."""
 
+from copy import deepcopy
+
 import pytest
 import torch
 import transformers
 from torch.testing import assert_close
 
+from tests.helpers import build, demo_config
 from xslot_plugin.modules.encoders.lstm import LstmEncoder
 from xslot_plugin.modules.encoders.packed_lstm import _distinct
 from xslot_plugin.modules.packing import encode_packed
+from xslot_plugin.modules.precision import use_bfloat16
 from xslot_plugin.modules.products import product
 from xslot_plugin.modules.quick_layers import Dropout
 
@@ -44,7 +48,7 @@ def test_repeated_words_are_projected_once():
 
 def test_large_products_of_views():
     left, right, bias = torch.randn(300, 400)[:, :200].T, torch.randn(300, 200), torch.randn(200)
-    assert_close(product(left, right, bias), left @ right + bias, atol=1e-3, rtol=0)
+    assert_close(product(left, right.T, bias), left @ right + bias, atol=1e-3, rtol=0)
 
 
 def test_dropout_keeps_its_share_and_the_mean():
@@ -67,3 +71,28 @@ def test_packed_sequences_do_not_see_each_other(kind, attention):
     ids, mask = torch.randint(3, 30, (20, 15)), prefixes(20, 15, 15)
     expected = model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
     assert_close(encode_packed(model, ids, mask.long())[mask], expected[mask], atol=1e-4, rtol=0)
+
+
+def test_prepared_weights_follow_the_encoders():
+    encoder, inputs, mask = LstmEncoder(200, 130).eval(), torch.randn(3, 4, 200), prefixes(3, 4, 4)
+    for _ in range(2):
+        encoder.load_state_dict(LstmEncoder(200, 130).state_dict())
+        with torch.inference_mode():
+            assert_close(encoder(inputs, mask), encoder._padded(inputs, mask))
+    assert_close(deepcopy(encoder)(inputs, mask), encoder(inputs, mask))
+
+
+@pytest.mark.skipif(not use_bfloat16("auto", torch.device("cpu")), reason="no bfloat16 here")
+@pytest.mark.parametrize(
+    ("size", "precision", "rounds"),
+    [(256, "auto", True), (256, "float32", False), (64, "auto", False)],
+)
+def test_only_a_large_lstm_predicts_in_bfloat16(size, precision, rounds):
+    layers = f"[{{ type: 'xslot_lstm', hidden_size: {size} }}]"
+    change = f"{{ model+: {{ precision: '{precision}', encoder+: {{ layers: {layers} }} }} }}"
+    model, _ = build(demo_config(change))
+    encoder = next(each for each in model.eval().modules() if isinstance(each, LstmEncoder))
+    inputs, mask = torch.randn(9, 7, encoder.get_input_dim()), prefixes(9, 7, 7)
+    with torch.inference_mode():
+        gap = (encoder(inputs, mask) - encoder._padded(inputs, mask)).abs().max()
+    assert gap < 0.02 and (gap > 1e-4) == rounds

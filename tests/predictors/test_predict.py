@@ -150,3 +150,16 @@ def test_archives_of_released_formats_predict_as_they_did(folder):
         results, map(confidences_apart, expected), strict=True
     ):
         assert confidences_apart(result) == (wanted, pytest.approx(confidences, abs=1e-3))
+
+
+def test_a_large_file_is_answered_in_order_as_single_lines_are(demo_archive, tmp_path):
+    texts = [each.text for each in read(FIXTURES / "test-es.conllu")]
+    requests = [{"id": n, "text": texts[n % len(texts)], "language": "es"} for n in range(13_000)]
+    (tmp_path / "in").write_text("".join(f"{json.dumps(each)}\n" for each in requests))
+    allennlp(
+        "predict", demo_archive, tmp_path / "in", "--silent", "--output-file", tmp_path / "out"
+    )
+    alone = list(map(Predictor.from_path(demo_archive).predict_json, requests[: len(texts)]))
+    results = json_lines((tmp_path / "out").read_text(encoding="utf-8"))
+    assert [each["id"] for each in results] == list(range(13_000))
+    assert all(each["tags"] == alone[each["id"] % len(texts)]["tags"] for each in results)

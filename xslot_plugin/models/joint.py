@@ -8,7 +8,7 @@ from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import RegularizerApplicator
 from allennlp.nn.util import dist_reduce_sum, get_text_field_mask
-from torch import Tensor
+from torch import Tensor, nn
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.indexers.word_indexer import language_ids, seen_languages
@@ -19,8 +19,10 @@ from xslot_plugin.modules.building import build
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
+from xslot_plugin.modules.encoders.lstm import LstmEncoder
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.slots import SlotHead
+from xslot_plugin.modules.precision import use_bfloat16
 from xslot_plugin.modules.quick_layers import Dropout
 from xslot_plugin.modules.routes import routes_of
 
@@ -54,6 +56,7 @@ class JointModel(ScoredModel):
         slot_weight: float = 1.0,
         intent_weight: float = 1.0,
         dropout: float = 0.0,
+        precision: str = "auto",
         initializer: Optional[TransferInitializer] = None,
         regularizer: Optional[RegularizerApplicator] = None,
         serialization_dir: Optional[str] = None,
@@ -77,6 +80,7 @@ class JointModel(ScoredModel):
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
         self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
         self._guesses = torch.zeros(2, dtype=torch.long)
+        _choose_prediction_precision(self, precision)
         if initializer is not None:
             initializer(self)
 
@@ -161,6 +165,15 @@ class JointModel(ScoredModel):
         loss, guesses = self.discriminator(reading.shared, reading.mask, routes)
         self._guesses = self._guesses.to(guesses.device) + guesses
         return loss
+
+
+def _choose_prediction_precision(model: nn.Module, precision: str) -> None:
+    """Only a large LSTM gains enough from bfloat16 to be worth its rounding."""
+    allowed = use_bfloat16(precision, torch.device("cpu"))
+    for module in model.modules():
+        if isinstance(module, LstmEncoder):
+            is_large = precision != "auto" or module.get_output_dim() >= 512
+            module.predicts_in_bfloat16 = allowed and is_large
 
 
 def _build_encoder(encoder: Lazy[Seq2SeqEncoder], embedder: TextFieldEmbedder) -> Seq2SeqEncoder:

@@ -1,17 +1,28 @@
-"""Matrix products for code that writes its own gradients."""
+"""Matrix products where no gradient is recorded."""
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _WORTH_ONEDNN = 1 << 22  # Multiplications. Below this, setting it up costs more than it saves.
 
 
-def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`left @ right + bias`. In float32, torch's default takes twice as long on AMD CPUs."""
-    is_large = left.numel() * right.size(1) >= _WORTH_ONEDNN
-    if is_large and left.is_cpu and left.dtype == torch.float32 and _HAS_ONEDNN:
-        return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
-    return left @ right if bias is None else torch.addmm(bias, left, right)
+def product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`inputs @ weight.T + bias`. In float32, torch's default takes twice as long on AMD CPUs."""
+    if weight.is_mkldnn or (
+        _HAS_ONEDNN
+        and inputs.is_cpu
+        and inputs.dtype == torch.float32
+        and len(inputs) * weight.numel() >= _WORTH_ONEDNN
+    ):
+        return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
+    return functional.linear(inputs, weight, bias)
 
 
-_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
+def prepared(weight: Tensor) -> Tensor:
+    """A copy for many calls of `product`, in the layout that each would otherwise make."""
+    is_large = weight.numel() >= 1 << 16
+    if _HAS_ONEDNN and is_large and weight.dtype in (torch.float32, torch.bfloat16):
+        return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 64)
+    return weight

@@ -30,7 +30,7 @@ class Linear(nn.Linear):
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu") or inputs.dim() < 2:
         return nn.functional.linear(inputs, weight, bias)
-    return product(inputs.flatten(0, -2), weight.T, bias).unflatten(0, inputs.shape[:-1])
+    return product(inputs.flatten(0, -2), weight, bias).unflatten(0, inputs.shape[:-1])
 
 
 def use_quick_layers(model: nn.Module) -> None:

@@ -38,4 +38,6 @@ class WindowPooling(nn.Module):
             )
         bias = torch.cat([layer.bias for layer in self.filters])
         features = linear(windows, torch.cat(weights), bias)
-        return (features * mask[..., None]).max(dim=1).values.relu()
+        features = features * mask[..., None]
+        # `max` has the cheaper gradient, and `amax` is quicker without one.
+        return (features.max(dim=1).values if features.requires_grad else features.amax(1)).relu()

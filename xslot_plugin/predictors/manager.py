@@ -17,12 +17,14 @@ from xslot_plugin.data.paths import data_paths
 from xslot_plugin.data.records import parse_json
 from xslot_plugin.data.text_files import open_text
 from xslot_plugin.modules.allocator import reuse_freed_memory
+from xslot_plugin.predictors.threads import in_two_threads
 
 logger = logging.getLogger(__name__)
 
 _MAX_LINE = 1 << 20  # Characters. The longest text allowed, escaped and with tokens, is far less.
 # Lines from a file are sorted by length in chunks, whatever --batch-size says.
 _CHUNK_LINES, _CHUNK_CHARACTERS = 4096, 1 << 21
+_WORTH_THREADS = 1 << 19  # Bytes of input.
 
 
 class PredictManager:
@@ -47,6 +49,7 @@ class PredictManager:
 
     def run(self) -> None:
         gc.freeze()  # Else the collector walks all of torch and the model again and again.
+        gc.set_threshold(100_000)  # A chunk's results are many objects, and hold no cycles.
         reuse_freed_memory()
         with ExitStack() as stack:
             results = self._from_reader() if self._use_reader else self._from_lines(stack)
@@ -78,9 +81,14 @@ class PredictManager:
             text = stack.enter_context(open_text(path))
         # Whoever writes to a pipe may be waiting for the answer.
         size = max(self._batch_size, _CHUNK_LINES) if path.is_file() else self._batch_size
-        return (
-            self._predictor.predict_batch_json([_request(line, language) for line in chunk])
-            for chunk in _chunks(_lines(text), size)
+
+        def predict(chunk: list[str | None]) -> list[dict[str, Any]]:
+            return self._predictor.predict_batch_json([_request(line, language) for line in chunk])
+
+        chunks = _chunks(_lines(text), size)
+        is_large = path.is_file() and path.stat().st_size > _WORTH_THREADS
+        return (in_two_threads if is_large and self._predictor.is_thread_safe else map)(
+            predict, chunks
         )
 
     def _open_output(self, stack: ExitStack) -> IO[bytes] | None:

@@ -22,7 +22,7 @@ from xslot_plugin.modules.bio import Slot
 from xslot_plugin.predictors.manager import PredictManager
 from xslot_plugin.predictors.stock import StockDecoder
 
-_BATCH_SIZE = 256
+_BATCH_SIZE = 512
 _MAX_N_BEST = 20
 _DIGITS = 4  # Of a confidence. Further digits would vary with the batch.
 _UNICODE_LINE_ENDS = re.compile("[\x85\u2028\u2029]")  # Some readers would split a line at these.
@@ -50,6 +50,8 @@ class UtterancePredictor(Predictor):
         self._batcher = Batcher(dataset_reader, model.vocab)
         self._languages = known_languages(model.vocab)
         self._stock = None if isinstance(model, ScoredModel) else StockDecoder(model)
+        # Stock recurrent encoders may keep state between calls.
+        self.is_thread_safe = not any(getattr(each, "stateful", False) for each in model.modules())
 
     def predict(self, text: str, language: str | None = None) -> JsonDict:
         return self.predict_json({"text": text, "language": language})

@@ -1,10 +1,11 @@
 """One bidirectional LSTM layer for the CPU: large products, no padding, its own gradient.
 
-Tokens are laid out step by step, longest rows first, so each step's rows start its neighbour's.
+Tokens are laid out step by step, longest rows first, so a step's rows are the first of the step
+before. Both directions take their steps together, the second on reversed rows.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,135 +17,156 @@ _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 _through_tanh = torch.ops.aten.tanh_backward.grad_input
 
 
+class Direction(NamedTuple):
+    """Gates are stacked as in torch: input, forget, candidate, output."""
+
+    of_input: Tensor
+    of_state: Tensor
+    bias: Tensor
+
+
 class Packing:
     def __init__(self, mask: Tensor) -> None:
         self._shape = mask.shape
-        rows = mask.sum(dim=1).argsort(descending=True, stable=True)
-        steps, ranks = mask[rows].T.nonzero(as_tuple=True)
-        self._places = rows[ranks] * mask.size(1) + steps
-        self.sizes: list[int] = [size for size in mask.sum(dim=0).tolist() if size]
+        lengths, rows = mask.numpy().sum(axis=1), mask.numpy()
+        order = (-lengths).argsort(kind="stable")
+        steps, ranks = rows[order].T.nonzero()
+        sizes = rows.sum(axis=0)
+        self._places = torch.from_numpy(order[ranks] * mask.size(1) + steps)
+        starts = sizes.cumsum() - sizes
+        self.reversal = torch.from_numpy(starts[lengths[order[ranks]] - 1 - steps] + ranks)
+        self.sizes: list[int] = sizes[sizes > 0].tolist() or [0]
 
     def pack(self, padded: Tensor) -> Tensor:
         return padded.flatten(0, 1).index_select(0, self._places)
 
     def unpack(self, packed: Tensor) -> Tensor:
         padded = packed.new_zeros(self._shape.numel(), packed.size(1))
-        return padded.index_copy_(0, self._places, packed).unflatten(0, self._shape)
+        return padded.index_copy_(0, self._places, packed).view(*self._shape, -1)
+
+    def steps(self, *tensors: Tensor) -> list[tuple[Tensor, ...]]:
+        """Splits tensors of shape (directions, tokens, …) by step."""
+        return list(zip(*(each.split_with_sizes(self.sizes, 1) for each in tensors), strict=True))
+
+    def joined(self, outputs: Tensor) -> Tensor:
+        return torch.cat([outputs[0], outputs[1].index_select(0, self.reversal)], dim=1)
 
 
-def _steps(sizes: Sequence[int], *, backwards: bool) -> Iterator[tuple[slice, slice]]:
-    """Each step's tokens, and the tokens before the first of them that have any."""
-    start, steps = 0, []
-    for size in sizes:
-        steps.append(slice(start, start + size))
-        start += size
-    before = slice(0, 0)
-    for step in reversed(steps) if backwards else steps:
-        shared = min(step.stop - step.start, before.stop - before.start)
-        yield step, slice(before.start, before.start + shared)
-        before = step
-
-
-def recur(
-    gates: Tensor, weight: Tensor, sizes: Sequence[int], outputs: Tensor, *, backwards: bool
+def run_layer(
+    inputs: Tensor, packing: Packing, directions: Sequence[Direction], *, is_first: bool
 ) -> Tensor:
-    """Fills `outputs` and gives the cells. `gates` holds the input's part, and is overwritten."""
-    size = weight.size(1)
-    cells = torch.empty(outputs.shape, dtype=torch.promote_types(gates.dtype, torch.float))
-    for step, before in _steps(sizes, backwards=backwards):
-        summed, cell, going_on = gates[step], cells[step], before.stop - before.start
-        if going_on:
-            summed[:going_on].add_(product(outputs[before], weight.T))
-        admit, keep, candidate, emit = summed.split(size, dim=1)
-        summed[:, : 2 * size].sigmoid_()
+    """With no gradient. Shape: (tokens, 2 * hidden size)"""
+    compares = is_first and len(inputs) >= _WORTH_COMPARING
+    rows, places = _distinct(inputs) if compares else (inputs, torch.arange(len(inputs)))
+    gates = inputs.new_empty(2, len(inputs), len(directions[0].bias))
+    orders = places, places[packing.reversal]
+    for own, order, (of_input, _, bias) in zip(gates, orders, directions, strict=True):
+        torch.index_select(product(rows, of_input, bias), 0, order, out=own)
+    return packing.joined(_recur(gates, packing, [each.of_state for each in directions])[0])
+
+
+class TrainedLayer(torch.autograd.Function):
+    """`run_layer` with a gradient. It takes the tensors of both directions one by one."""
+
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, packing: Packing, *weights: Tensor) -> Tensor:
+        sides = inputs, inputs.index_select(0, packing.reversal)
+        gates = torch.stack(
+            [product(*each) for each in zip(sides, weights[::3], weights[2::3], strict=True)]
+        )
+        outputs, cells = _recur(gates, packing, weights[1::3])
+        context.packing = packing
+        context.save_for_backward(gates, cells, outputs, *sides, *weights)
+        return packing.joined(outputs)
+
+    @staticmethod
+    def backward(context: Any, by_joined: Tensor) -> tuple[Tensor | None, ...]:
+        gates, cells, outputs, ahead, back, *weights = context.saved_tensors
+        packing = context.packing
+        by_ahead, by_back = by_joined.chunk(2, dim=1)
+        by_outputs = torch.stack([by_ahead, by_back.index_select(0, packing.reversal)])
+        by_sums = _recur_back(gates, cells, by_outputs, packing, weights[1::3])
+        steps = outputs.split_with_sizes(packing.sizes, 1)
+        earlier = torch.cat(
+            [each[:, :size] for each, size in zip(steps, [*packing.sizes[1:], 0], strict=True)], 1
+        )
+        by_weights = []
+        for own, inputs, states in zip(by_sums, (ahead, back), earlier, strict=True):
+            later = own[packing.sizes[0] :]
+            by_weights += [product(own.T, inputs.T), product(later.T, states.T), own.sum(dim=0)]
+        by_inputs = None
+        if context.needs_input_grad[0]:
+            first, second = (
+                product(own, each.T) for own, each in zip(by_sums, weights[::3], strict=True)
+            )
+            by_inputs = first.add_(second.index_select(0, packing.reversal))
+        return by_inputs, None, *by_weights
+
+
+def _recur(gates: Tensor, packing: Packing, of_states: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """The outputs and cells. `gates` comes with the input's part, and leaves activated."""
+    size = gates.size(2) // 4
+    outputs = gates.new_empty(2, gates.size(1), size)
+    cells = torch.empty_like(outputs, dtype=torch.promote_types(gates.dtype, torch.float))
+    steps = packing.steps(gates, gates[..., : 2 * size], *gates.chunk(4, dim=2), cells, outputs)
+    add_products, last_cell, last_output = _product_adder(of_states), None, None
+    for summed, both, admit, keep, candidate, emit, cell, output in steps:
+        if last_cell is not None and last_output is not None:
+            if (rows := cell.size(1)) < last_cell.size(1):
+                last_cell, last_output = last_cell[:, :rows], last_output[:, :rows]
+            add_products(summed, last_output)
+        both.sigmoid_()
         torch.mul(admit, candidate.tanh_(), out=cell)
-        if going_on:
-            cell[:going_on].addcmul_(keep[:going_on], cells[before])
-        torch.mul(emit.sigmoid_(), cell.to(gates.dtype).tanh(), out=outputs[step])
-    return cells
+        if last_cell is not None:
+            cell.addcmul_(keep, last_cell)
+        output.copy_(cell).tanh_().mul_(emit.sigmoid_())
+        last_cell, last_output = cell, output
+    return outputs, cells
 
 
 def _recur_back(
-    gates: Tensor,
-    cells: Tensor,
-    outputs: Tensor,
-    weight: Tensor,
-    sizes: Sequence[int],
-    by_outputs: Tensor,
-    *,
-    backwards: bool,
-) -> tuple[Tensor, Tensor]:
-    """The gradients of the gates' sums and of `weight`."""
-    size = weight.size(1)
+    gates: Tensor, cells: Tensor, by_outputs: Tensor, packing: Packing, of_states: Sequence[Tensor]
+) -> Tensor:
+    """The gradient of the gates' sums. `by_outputs` is overwritten."""
     by_sums = torch.empty_like(gates)
-    earlier = torch.zeros_like(outputs, memory_format=torch.contiguous_format)
-    by_output_after = by_cell_after = gates.new_empty(0, size)
-    for step, before in reversed(list(_steps(sizes, backwards=backwards))):
-        going_on, carried = before.stop - before.start, len(by_cell_after)
-        admit, keep, candidate, emit = gates[step].split(size, dim=1)
-        by_admit, by_keep, by_candidate, by_emit = by_sums[step].split(size, dim=1)
-        squashed = cells[step].to(gates.dtype).tanh()
-        by_output = by_outputs[step].clone(memory_format=torch.contiguous_format)
-        by_output[:carried].add_(by_output_after)
+    steps = packing.steps(gates, cells.to(gates.dtype), by_outputs, by_sums)
+    add_products, by_next_cell = _product_adder([each.T for each in of_states]), by_outputs[:, :0]
+    for number in reversed(range(len(steps))):
+        activated, cell, by_output, by_sum = steps[number]
+        admit, keep, candidate, emit = activated.chunk(4, dim=2)
+        by_admit, by_keep, by_candidate, by_emit = by_sum.chunk(4, dim=2)
+        squashed = cell.tanh()
         _through_sigmoid(by_output * squashed, emit, grad_input=by_emit)
         by_cell = _through_tanh(by_output.mul_(emit), squashed, grad_input=by_output)
-        by_cell[:carried].add_(by_cell_after)
+        by_cell[:, : by_next_cell.size(1)].add_(by_next_cell)
         _through_sigmoid(by_cell * candidate, admit, grad_input=by_admit)
         _through_tanh(by_cell * admit, candidate, grad_input=by_candidate)
-        by_keep[going_on:].zero_()
-        by_cell, keep = by_cell[:going_on], keep[:going_on]
-        _through_sigmoid(
-            by_cell * cells[before].to(gates.dtype), keep, grad_input=by_keep[:going_on]
-        )
-        by_cell_after = by_cell * keep
-        by_output_after = product(by_sums[step][:going_on], weight)
-        earlier[step][:going_on] = outputs[before]
-    return by_sums, product(by_sums.T, earlier)
+        if not number:
+            by_keep.zero_()
+            break
+        _, last_cell, by_last_output, _ = steps[number - 1]
+        rows = cell.size(1)
+        _through_sigmoid(by_cell * last_cell[:, :rows], keep, grad_input=by_keep)
+        by_next_cell = by_cell.mul_(keep)
+        add_products(by_last_output[:, :rows], by_sum)
+    return by_sums
 
 
-def _distinct(rows: Tensor) -> tuple[Tensor, Tensor | None]:
+def _product_adder(weights: Sequence[Tensor]) -> Callable[[Tensor, Tensor], object]:
+    """Adds each direction's inputs, times its weights, to its sums."""
+    if weights[0].dtype == torch.bfloat16 and not weights[0].is_mkldnn:
+        both = torch.stack([each.T for each in weights])  # A core can take a direction.
+        return lambda sums, inputs: sums.add_(torch.bmm(inputs.contiguous(), both))
+    return lambda sums, inputs: [sums[n].add_(product(inputs[n], weights[n])) for n in (0, 1)]
+
+
+def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
     """Without dropout, a word's input is the same wherever it stands, and needs one product."""
-    if len(rows) < _WORTH_COMPARING:
-        return rows, None
+    every = torch.arange(len(rows))
     keys, places = (rows[:, ::7].float().sum(dim=1)).unique(return_inverse=True)
     if 2 * len(keys) > len(rows):
-        return rows, None
-    chosen = torch.empty(len(keys), dtype=torch.long).scatter_(0, places, torch.arange(len(rows)))
+        return rows, every
+    chosen = torch.empty(len(keys), dtype=torch.long).scatter_(0, places, every)
     (clashes,) = (rows[chosen[places]] != rows).any(dim=1).nonzero(as_tuple=True)
     places[clashes] = len(keys) + torch.arange(len(clashes))
     return rows[torch.cat([chosen, clashes])], places
-
-
-class PackedLayer(torch.autograd.Function):
-    """`weights` are, for each direction in turn, those of the input and the state, and the bias."""
-
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, sizes: list[int], *weights: Tensor) -> Tensor:
-        outputs = inputs.new_empty(len(inputs), 2 * weights[1].size(1))
-        saved = []
-        distinct, places = (inputs, None) if any(context.needs_input_grad) else _distinct(inputs)
-        for side, half in enumerate(outputs.chunk(2, dim=1)):
-            of_input, of_state, bias = weights[3 * side : 3 * side + 3]
-            gates = product(distinct, of_input.T, bias)
-            gates = gates if places is None else gates.index_select(0, places)
-            cells = recur(gates, of_state, sizes, half, backwards=bool(side))
-            saved += [of_input, of_state, gates, cells]
-        context.sizes = sizes
-        context.save_for_backward(inputs, outputs, *saved)
-        return outputs
-
-    @staticmethod
-    def backward(context: Any, by_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, outputs, *saved = context.saved_tensors
-        by_inputs, by_weights = [], []
-        for side, (half, by_half) in enumerate(
-            zip(outputs.chunk(2, 1), by_outputs.chunk(2, 1), strict=True)
-        ):
-            of_input, of_state, gates, cells = saved[4 * side : 4 * side + 4]
-            by_sums, by_state = _recur_back(
-                gates, cells, half, of_state, context.sizes, by_half, backwards=bool(side)
-            )
-            by_weights += [product(by_sums.T, inputs), by_state, by_sums.sum(dim=0)]
-            if context.needs_input_grad[0]:
-                by_inputs.append(product(by_sums, of_input))
-        return by_inputs[0].add_(by_inputs[1]) if by_inputs else None, None, *by_weights
