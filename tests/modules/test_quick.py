@@ -20,7 +20,7 @@ def prefixes(rows, longest, width):
     return torch.arange(width) < torch.randint(1, longest + 1, (rows, 1))
 
 
-@pytest.mark.parametrize(("rows", "longest"), [(1, 1), (1, 5), (9, 6)])
+@pytest.mark.parametrize(("rows", "longest"), [(1, 1), (1, 5), (9, 6), (43, 7)])
 def test_the_packed_lstm_has_torchs_gradients(rows, longest):
     encoder, mask = LstmEncoder(5, 4, 2).double(), prefixes(rows, longest, 7)
     inputs, weights = torch.randn(rows, 7, 5).double().requires_grad_(), torch.randn(rows, 7, 8)
@@ -73,8 +73,14 @@ def test_packed_sequences_do_not_see_each_other(kind, attention):
     assert_close(encode_packed(model, ids, mask.long())[mask], expected[mask], atol=1e-4, rtol=0)
 
 
-def test_prepared_weights_follow_the_encoders():
-    encoder, inputs, mask = LstmEncoder(200, 130).eval(), torch.randn(3, 4, 200), prefixes(3, 4, 4)
+@pytest.mark.parametrize("rows", [1, 3])
+def test_prepared_weights_follow_the_encoders(rows):
+    encoder, inputs, mask = (
+        LstmEncoder(200, 130).eval(),
+        torch.randn(rows, 4, 200),
+        prefixes(rows, 4, 4),
+    )
+    mask[0] = True
     for _ in range(2):
         encoder.load_state_dict(LstmEncoder(200, 130).state_dict())
         with torch.inference_mode():

@@ -62,6 +62,7 @@ class Batcher:
         )
         rows = [bytes(8 * sum(self._widths))]
         rows += [self._rows.get(word) or self._index(*word) for word in seen]
+        rows += rows[:1] * (common_size(len(rows)) - len(rows))
         # Shape: (padding and distinct words, language and each indexer's ids)
         table = torch.frombuffer(bytearray().join(rows), dtype=torch.long).view(len(rows), -1)
         languages, *ids = table.split(self._widths, dim=1)
@@ -103,6 +104,12 @@ def group_by_size(order: Sequence[int], lengths: Sequence[int], size: int) -> It
         batch.append(index)
     if batch:
         yield batch
+
+
+def common_size(size: int) -> int:
+    """A size a little larger. oneDNN compiles, and keeps, a kernel for each shape that it meets."""
+    step = max(16, 1 << max(size.bit_length() - 5, 0))
+    return size if size < 2 * step else size + -size % step
 
 
 def _padded(rows: list[list[int]]) -> Tensor:

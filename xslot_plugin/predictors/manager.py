@@ -16,7 +16,7 @@ from xslot_plugin.data.errors import RowError, UserError
 from xslot_plugin.data.paths import data_paths
 from xslot_plugin.data.records import parse_json
 from xslot_plugin.data.text_files import open_text
-from xslot_plugin.modules.allocator import reuse_freed_memory
+from xslot_plugin.modules.memory import tune_memory
 from xslot_plugin.predictors.threads import in_two_threads
 
 logger = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class PredictManager:
     def run(self) -> None:
         gc.freeze()  # Else the collector walks all of torch and the model again and again.
         gc.set_threshold(100_000)  # A chunk's results are many objects, and hold no cycles.
-        reuse_freed_memory()
+        tune_memory()
         with ExitStack() as stack:
             results = self._from_reader() if self._use_reader else self._from_lines(stack)
             output = self._open_output(stack)

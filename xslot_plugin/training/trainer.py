@@ -20,7 +20,7 @@ from torch import Tensor
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import normalize_language
 from xslot_plugin.data.loader import UtteranceLoader
-from xslot_plugin.modules.allocator import reuse_freed_memory
+from xslot_plugin.modules.memory import tune_memory
 from xslot_plugin.modules.precision import use_bfloat16
 from xslot_plugin.training.checkpointer import save_whole
 from xslot_plugin.training.unmeasured import TARGETS
@@ -60,7 +60,7 @@ class FastTrainer(GradientDescentTrainer):
         idle = (TrainerCallback.on_batch, ConsoleLoggerCallback.on_batch)
         self._reports_batches = any(type(each).on_batch not in idle for each in self._callbacks)
         self._fuse_optimizer()
-        reuse_freed_memory()
+        tune_memory()
 
     def train(self) -> dict[str, Any]:
         metrics = super().train()

@@ -6,8 +6,8 @@ from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
 from xslot_plugin.modules.encoders.directions import BidirectionalEncoder, Reversal, mask_or_all
-from xslot_plugin.modules.encoders.packed_lstm import Direction, Packing, TrainedLayer, run_layer
-from xslot_plugin.modules.products import prepared
+from xslot_plugin.modules.encoders.packed_lstm import Direction, Layer, TrainedLayer, run_layer
+from xslot_plugin.modules.encoders.steps import Packing
 from xslot_plugin.modules.quick_layers import Dropout
 
 # Kept outside the encoders, as prepared weights can be neither copied nor pickled.
@@ -45,12 +45,12 @@ class LstmEncoder(BidirectionalEncoder):
         dtype = torch.bfloat16 if self.predicts_in_bfloat16 and not self.training else inputs.dtype
         states = packing.pack(inputs).to(dtype)
         layers = self._prepared(dtype) if torch.is_inference_mode_enabled() else self._layers(dtype)
-        for depth, (ahead, back) in enumerate(layers):
+        for depth, layer in enumerate(layers):
             states = self.dropout(states) if depth and self.training else states
             if torch.is_grad_enabled():
-                states = TrainedLayer.apply(states, packing, *ahead, *back)
+                states = TrainedLayer.apply(states, packing, *layer.ahead, *layer.back)
             else:
-                states = run_layer(states, packing, (ahead, back), is_first=not depth)
+                states = run_layer(states, packing, layer, is_first=not depth)
         return packing.unpack(states).to(inputs.dtype)
 
     def _padded(self, inputs: Tensor, mask: Tensor) -> Tensor:
@@ -61,25 +61,23 @@ class LstmEncoder(BidirectionalEncoder):
             inputs = torch.cat([ahead(inputs)[0], reverse(back(reverse(inputs))[0])], dim=-1)
         return inputs * mask[..., None]
 
-    def _layers(self, dtype: torch.dtype) -> list[list[Direction]]:
+    def _layers(self, dtype: torch.dtype) -> list[Layer]:
         def direction(lstm: Any) -> Direction:
             weights = lstm.weight_ih_l0, lstm.weight_hh_l0, lstm.bias_ih_l0 + lstm.bias_hh_l0
             return Direction(*(each.to(dtype) for each in weights))
 
         return [
-            list(map(direction, each)) for each in zip(self.forwards, self.backwards, strict=True)
+            Layer(direction(ahead), direction(back))
+            for ahead, back in zip(self.forwards, self.backwards, strict=True)
         ]
 
-    def _prepared(self, dtype: torch.dtype) -> list[list[Direction]]:
+    def _prepared(self, dtype: torch.dtype) -> list[Layer]:
         """Kept until the weights change or the mode is set."""
         lstms: Any = (*self.forwards, *self.backwards)
         weights = (each for lstm in lstms for each in lstm._parameters.values())
         key = dtype, [(each.data_ptr(), each.is_inference() or each._version) for each in weights]
         known, layers = _PREPARED.get(self, (None, None))
         if known != key:
-            layers = [
-                [Direction(prepared(one), prepared(other), bias) for one, other, bias in layer]
-                for layer in self._layers(dtype)
-            ]
+            layers = [layer.prepared() for layer in self._layers(dtype)]
             _PREPARED[self] = key, layers
         return layers

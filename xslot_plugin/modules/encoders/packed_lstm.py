@@ -1,17 +1,20 @@
-"""One bidirectional LSTM layer for the CPU: large products, no padding, its own gradient.
+"""One bidirectional LSTM layer for the CPU, in large products and with its own gradient.
 
-Tokens are laid out step by step, longest rows first, so a step's rows are the first of the step
-before. Both directions take their steps together, the second on reversed rows.
+Both directions take their steps together, the second on reversed rows.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from xslot_plugin.modules.products import product
+from xslot_plugin.data.batching import common_size
+from xslot_plugin.modules.encoders.steps import Packing
+from xslot_plugin.modules.products import prepared, product
 
+_Adder = Callable[[Tensor, Tensor], object]
 _WORTH_COMPARING = 128
 _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 _through_tanh = torch.ops.aten.tanh_backward.grad_input
@@ -25,44 +28,30 @@ class Direction(NamedTuple):
     bias: Tensor
 
 
-class Packing:
-    def __init__(self, mask: Tensor) -> None:
-        self._shape = mask.shape
-        lengths, rows = mask.numpy().sum(axis=1), mask.numpy()
-        order = (-lengths).argsort(kind="stable")
-        steps, ranks = rows[order].T.nonzero()
-        sizes = rows.sum(axis=0)
-        self._places = torch.from_numpy(order[ranks] * mask.size(1) + steps)
-        starts = sizes.cumsum() - sizes
-        self.reversal = torch.from_numpy(starts[lengths[order[ranks]] - 1 - steps] + ranks)
-        self.sizes: list[int] = sizes[sizes > 0].tolist() or [0]
+class Layer(NamedTuple):
+    ahead: Direction
+    back: Direction
+    of_both_states: Tensor | None = None  # Both directions' `of_state`, one above the other.
 
-    def pack(self, padded: Tensor) -> Tensor:
-        return padded.flatten(0, 1).index_select(0, self._places)
-
-    def unpack(self, packed: Tensor) -> Tensor:
-        padded = packed.new_zeros(self._shape.numel(), packed.size(1))
-        return padded.index_copy_(0, self._places, packed).view(*self._shape, -1)
-
-    def steps(self, *tensors: Tensor) -> list[tuple[Tensor, ...]]:
-        """Splits tensors of shape (directions, tokens, …) by step."""
-        return list(zip(*(each.split_with_sizes(self.sizes, 1) for each in tensors), strict=True))
-
-    def joined(self, outputs: Tensor) -> Tensor:
-        return torch.cat([outputs[0], outputs[1].index_select(0, self.reversal)], dim=1)
+    def prepared(self) -> "Layer":
+        """For many calls of `run_layer`."""
+        pair = self.ahead, self.back
+        ahead, back = (Direction(prepared(one), prepared(other), bias) for one, other, bias in pair)
+        return Layer(ahead, back, prepared(torch.cat([each.of_state for each in pair])))
 
 
-def run_layer(
-    inputs: Tensor, packing: Packing, directions: Sequence[Direction], *, is_first: bool
-) -> Tensor:
+def run_layer(inputs: Tensor, packing: Packing, layer: Layer, *, is_first: bool) -> Tensor:
     """With no gradient. Shape: (tokens, 2 * hidden size)"""
     compares = is_first and len(inputs) >= _WORTH_COMPARING
     rows, places = _distinct(inputs) if compares else (inputs, torch.arange(len(inputs)))
-    gates = inputs.new_empty(2, len(inputs), len(directions[0].bias))
+    gates = inputs.new_empty(2, len(inputs), len(layer.ahead.bias))
     orders = places, places[packing.reversal]
-    for own, order, (of_input, _, bias) in zip(gates, orders, directions, strict=True):
+    for own, order, (of_input, _, bias) in zip(gates, orders, layer[:2], strict=True):
         torch.index_select(product(rows, of_input, bias), 0, order, out=own)
-    return packing.joined(_recur(gates, packing, [each.of_state for each in directions])[0])
+    add_products = _product_adder([layer.ahead.of_state, layer.back.of_state])
+    if packing.sizes[0] == 1 and layer.of_both_states is not None:
+        add_products = partial(_add_one_rows_products, layer.of_both_states)
+    return packing.joined(_recur(gates, packing, add_products)[0])
 
 
 class TrainedLayer(torch.autograd.Function):
@@ -74,7 +63,7 @@ class TrainedLayer(torch.autograd.Function):
         gates = torch.stack(
             [product(*each) for each in zip(sides, weights[::3], weights[2::3], strict=True)]
         )
-        outputs, cells = _recur(gates, packing, weights[1::3])
+        outputs, cells = _recur(gates, packing, _product_adder(weights[1::3]))
         context.packing = packing
         context.save_for_backward(gates, cells, outputs, *sides, *weights)
         return packing.joined(outputs)
@@ -86,10 +75,7 @@ class TrainedLayer(torch.autograd.Function):
         by_ahead, by_back = by_joined.chunk(2, dim=1)
         by_outputs = torch.stack([by_ahead, by_back.index_select(0, packing.reversal)])
         by_sums = _recur_back(gates, cells, by_outputs, packing, weights[1::3])
-        steps = outputs.split_with_sizes(packing.sizes, 1)
-        earlier = torch.cat(
-            [each[:, :size] for each, size in zip(steps, [*packing.sizes[1:], 0], strict=True)], 1
-        )
+        earlier = packing.earlier(outputs)
         by_weights = []
         for own, inputs, states in zip(by_sums, (ahead, back), earlier, strict=True):
             later = own[packing.sizes[0] :]
@@ -103,13 +89,13 @@ class TrainedLayer(torch.autograd.Function):
         return by_inputs, None, *by_weights
 
 
-def _recur(gates: Tensor, packing: Packing, of_states: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+def _recur(gates: Tensor, packing: Packing, add_products: _Adder) -> tuple[Tensor, Tensor]:
     """The outputs and cells. `gates` comes with the input's part, and leaves activated."""
     size = gates.size(2) // 4
-    outputs = gates.new_empty(2, gates.size(1), size)
+    outputs = packing.cleared(gates.new_empty(2, gates.size(1), size))
     cells = torch.empty_like(outputs, dtype=torch.promote_types(gates.dtype, torch.float))
     steps = packing.steps(gates, gates[..., : 2 * size], *gates.chunk(4, dim=2), cells, outputs)
-    add_products, last_cell, last_output = _product_adder(of_states), None, None
+    last_cell = last_output = None
     for summed, both, admit, keep, candidate, emit, cell, output in steps:
         if last_cell is not None and last_output is not None:
             if (rows := cell.size(1)) < last_cell.size(1):
@@ -128,36 +114,49 @@ def _recur_back(
     gates: Tensor, cells: Tensor, by_outputs: Tensor, packing: Packing, of_states: Sequence[Tensor]
 ) -> Tensor:
     """The gradient of the gates' sums. `by_outputs` is overwritten."""
+    admit, keep, candidate, emit = gates.chunk(4, dim=2)
+    cells, first = cells.to(gates.dtype), packing.sizes[0]
+    squashed = cells.tanh()
+    # First the cell's derivatives by three of the sums, and the output's by the last, at once.
     by_sums = torch.empty_like(gates)
-    steps = packing.steps(gates, cells.to(gates.dtype), by_outputs, by_sums)
-    add_products, by_next_cell = _product_adder([each.T for each in of_states]), by_outputs[:, :0]
-    for number in reversed(range(len(steps))):
-        activated, cell, by_output, by_sum = steps[number]
-        admit, keep, candidate, emit = activated.chunk(4, dim=2)
-        by_admit, by_keep, by_candidate, by_emit = by_sum.chunk(4, dim=2)
-        squashed = cell.tanh()
-        _through_sigmoid(by_output * squashed, emit, grad_input=by_emit)
-        by_cell = _through_tanh(by_output.mul_(emit), squashed, grad_input=by_output)
-        by_cell[:, : by_next_cell.size(1)].add_(by_next_cell)
-        _through_sigmoid(by_cell * candidate, admit, grad_input=by_admit)
-        _through_tanh(by_cell * admit, candidate, grad_input=by_candidate)
-        if not number:
-            by_keep.zero_()
-            break
-        _, last_cell, by_last_output, _ = steps[number - 1]
-        rows = cell.size(1)
-        _through_sigmoid(by_cell * last_cell[:, :rows], keep, grad_input=by_keep)
-        by_next_cell = by_cell.mul_(keep)
-        add_products(by_last_output[:, :rows], by_sum)
-    return by_sums
+    by_admit, by_keep, by_candidate, by_emit = by_sums.chunk(4, dim=2)
+    _through_sigmoid(candidate, admit, grad_input=by_admit)
+    by_keep[:, :first].zero_()
+    _through_sigmoid(packing.earlier(cells), keep[:, first:], grad_input=by_keep[:, first:])
+    _through_tanh(admit, candidate, grad_input=by_candidate)
+    _through_sigmoid(squashed, emit, grad_input=by_emit)
+    by_cells = _through_tanh(emit, squashed, grad_input=squashed)
+    of_cell = by_sums.unflatten(2, (4, -1))[:, :, :3]
+    steps = packing.steps(by_outputs, by_cells, by_sums, of_cell, by_emit, keep)
+    add_products, later = _product_adder([each.T for each in of_states]), None
+    for by_output, by_cell, by_sum, by_cell_sums, by_emit_sum, kept in reversed(steps):
+        rows = 0 if later is None else later[0].size(1)
+        if later is not None:
+            add_products(by_output[:, :rows], later[0])
+        by_cell.mul_(by_output)
+        if later is not None:
+            by_cell[:, :rows].addcmul_(*later[1:])
+        by_cell_sums.mul_(by_cell.unsqueeze(2))
+        by_emit_sum.mul_(by_output)
+        later = by_sum, by_cell, kept
+    return packing.cleared(by_sums)
 
 
-def _product_adder(weights: Sequence[Tensor]) -> Callable[[Tensor, Tensor], object]:
+def _product_adder(weights: Sequence[Tensor]) -> _Adder:
     """Adds each direction's inputs, times its weights, to its sums."""
     if weights[0].dtype == torch.bfloat16 and not weights[0].is_mkldnn:
-        both = torch.stack([each.T for each in weights])  # A core can take a direction.
+        # In one product, each core can take a direction. Stacking must not transpose: it is slow.
+        is_plain = weights[0].is_contiguous()
+        both = (
+            torch.stack(list(weights)).mT if is_plain else torch.stack([each.T for each in weights])
+        )
         return lambda sums, inputs: sums.add_(torch.bmm(inputs.contiguous(), both))
     return lambda sums, inputs: [sums[n].add_(product(inputs[n], weights[n])) for n in (0, 1)]
+
+
+def _add_one_rows_products(both: Tensor, sums: Tensor, inputs: Tensor) -> None:
+    """For one row, a call costs more than computing two products that are not wanted."""
+    sums.add_(product(inputs, both).view(4, 1, -1)[::3])
 
 
 def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -169,4 +168,5 @@ def _distinct(rows: Tensor) -> tuple[Tensor, Tensor]:
     chosen = torch.empty(len(keys), dtype=torch.long).scatter_(0, places, every)
     (clashes,) = (rows[chosen[places]] != rows).any(dim=1).nonzero(as_tuple=True)
     places[clashes] = len(keys) + torch.arange(len(clashes))
-    return rows[torch.cat([chosen, clashes])], places
+    count = len(keys) + len(clashes)
+    return rows[torch.cat([chosen, clashes, every.new_zeros(common_size(count) - count)])], places
