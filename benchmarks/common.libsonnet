@@ -6,7 +6,7 @@
   filters: 50,
   dropout: 0.3,
   lstm: { hidden_size: 300, num_layers: 2, dropout: $.dropout },
-  trainer: { optimizer: { type: 'adam', lr: 0.002 }, grad_norm: 5.0, num_epochs: 3 },
+  trainer: { optimizer: { type: 'adam', lr: 0.002 }, grad_norm: 5.0, num_epochs: 2 },
 
   local schuster(split) = ['data/schuster/%s/%s-%s.conllu' % [code, split, code] for code in ['en', 'es']],
   data: {

@@ -13,6 +13,7 @@ from allennlp.predictors import Predictor
 
 from xslot_plugin.data.formats.reading import read_files
 from xslot_plugin.data.spans import tags_to_spans
+from xslot_plugin.reports.analysis import calibration
 
 REQUESTS = {
     "given tokens": lambda row: {"text": row.text, "tokens": list(row.tokens)},
@@ -24,7 +25,6 @@ REQUESTS = {
     "final !": lambda row: {"text": row.text.rstrip() + "!"},
     "NFKC": lambda row: {"text": unicodedata.normalize("NFKC", row.text)},
 }
-BINS = 10
 
 
 def slot_key(label, text, start, end):
@@ -38,12 +38,6 @@ def gold_slots(row):
         slot_key(label, row.text, row.offsets[start][0], row.offsets[end - 1][1])
         for label, start, end in tags_to_spans(row.tags)
     }
-
-
-def calibration_error(guesses):
-    confidence, right = np.array(guesses).T
-    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
-    return np.abs(np.bincount(bins, confidence - right)).sum() / len(guesses)
 
 
 def main():
@@ -68,7 +62,7 @@ def main():
                 slots.append((slot["confidence"], key in gold))
         f1 = 2 * sum(right for _, right in slots) / (len(slots) + sum(map(len, golds)))
         accuracy = np.mean([right for _, right in intents])
-        errors = f"{calibration_error(slots):10.3f}{calibration_error(intents):12.3f}"
+        errors = f"{calibration(slots)['error']:10.3f}{calibration(intents)['error']:12.3f}"
         print(f"{name:14}{100 * f1:7.2f}{100 * accuracy:9.2f}{errors}")
 
 

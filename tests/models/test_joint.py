@@ -135,3 +135,12 @@ def test_every_shipped_config_builds_and_learns(name):
     model, loader = build(config)
     model(**next(iter(loader)))["loss"].backward()
     assert any(name.startswith("encoder") for name in with_gradients(model))
+
+
+def test_a_transformer_as_the_shared_column(tiny_encoder):
+    change = f"""{{ inputs+: {{ aligned: $.transformer('{tiny_encoder}') }},
+                   model+: {{ text_field_embedder+: {{ shared: ['aligned'] }} }} }}"""
+    model, loader = build(demo_config(change))
+    model(**next(iter(loader)))["loss"].backward()
+    assert model.text_field_embedder.shared_dim == 24
+    assert any("aligned.model.encoder" in name for name in with_gradients(model))

@@ -5,15 +5,23 @@ import inspect
 
 from allennlp.commands import Subcommand
 
-from xslot_plugin.commands import check, combine, fetch, init, vectors
+from xslot_plugin.commands import check, combine, experiment, fetch, init, report, vectors
 
-_VERBS = {"init": init, "check": check, "fetch": fetch, "vectors": vectors, "combine": combine}
+_VERBS = {
+    "init": init,
+    "check": check,
+    "fetch": fetch,
+    "vectors": vectors,
+    "combine": combine,
+    "experiment": experiment,
+    "report": report,
+}
 
 
 @Subcommand.register("xslot")
 class Xslot(Subcommand):
     def add_subparser(self, parser: argparse._SubParsersAction) -> argparse.ArgumentParser:
-        summary = "Prepare data, vectors and configs for slot tagging."
+        summary = "Prepare, compare and study slot tagging models."
         command = parser.add_parser(self.name, description=summary, help=summary)
         verbs = command.add_subparsers(title="Verbs", metavar="VERB", required=True)
         for name, module in _VERBS.items():

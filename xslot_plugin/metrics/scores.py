@@ -20,22 +20,8 @@ class Scores:
         self, gold: Utterance, tags: Sequence[str] | None, intent: str | None, language: str | None
     ) -> None:
         """`tags` and `intent` are predictions, or None from a model that makes none."""
-        right = []
-        if gold.tags is not None and tags is not None:
-            wanted, found = set(tags_to_spans(gold.tags)), set(tags_to_spans(tags))
-            counts = self.counts[language]
-            counts["tagged"] += 1
-            counts["gold"] += len(wanted)
-            counts["found"] += len(found)
-            counts["correct"] += len(wanted & found)
-            right.append(wanted == found)
-        if gold.intent is not None and intent is not None:
-            self.counts[language]["classified"] += 1
-            self.counts[language]["right_intents"] += gold.intent == intent
-            right.append(gold.intent == intent)
-        if right:
-            self.counts[language]["rows"] += 1
-            self.counts[language]["right_rows"] += all(right)
+        if counts := row_counts(gold, tags, intent):
+            self.counts[language].update(counts)
 
     def merge(self, other: "Scores") -> None:
         for language, counts in other.counts.items():
@@ -45,10 +31,10 @@ class Scores:
         """`task_score` is the mean over languages of their mean of slot F1 and intent accuracy."""
         if not self.counts:
             return {}
-        metrics = _ratios(sum(self.counts.values(), Counter()))
+        metrics = ratios(sum(self.counts.values(), Counter()))
         task_scores = []
         for language in sorted(self.counts, key=str):
-            own = _ratios(self.counts[language])
+            own = ratios(self.counts[language])
             task_scores.append(
                 fmean(own[key] for key in own.keys() & {"slot_f1", "intent_accuracy"})
             )
@@ -57,12 +43,36 @@ class Scores:
         return metrics | {TASK_SCORE: fmean(task_scores)}
 
 
-def _ratios(counts: Counter[str]) -> dict[str, float]:
-    ratios = {}
+def row_counts(gold: Utterance, tags: Sequence[str] | None, intent: str | None) -> dict[str, int]:
+    counts, right = {}, []
+    if gold.tags is not None and tags is not None:
+        wanted, found = set(tags_to_spans(gold.tags)), set(tags_to_spans(tags))
+        counts = {
+            "tagged": 1,
+            "gold": len(wanted),
+            "found": len(found),
+            "correct": len(wanted & found),
+        }
+        right.append(wanted == found)
+    if gold.intent is not None and intent is not None:
+        counts |= {"classified": 1, "right_intents": gold.intent == intent}
+        right.append(gold.intent == intent)
+    return counts | ({"rows": 1, "right_rows": all(right)} if right else {})
+
+
+def fractions(counts: Counter[str]) -> dict[str, tuple[int, int]]:
+    """Each score's numerator and denominator, both of which add up over rows."""
+    terms = {}
     if counts["tagged"]:
-        ratios["slot_f1"] = 2 * counts["correct"] / max(counts["gold"] + counts["found"], 1)
-        ratios["slot_precision"] = counts["correct"] / max(counts["found"], 1)
-        ratios["slot_recall"] = counts["correct"] / max(counts["gold"], 1)
+        terms["slot_f1"] = 2 * counts["correct"], counts["gold"] + counts["found"]
+        terms["slot_precision"] = counts["correct"], counts["found"]
+        terms["slot_recall"] = counts["correct"], counts["gold"]
     if counts["classified"]:
-        ratios["intent_accuracy"] = counts["right_intents"] / counts["classified"]
-    return ratios | {"exact_match": counts["right_rows"] / counts["rows"]}
+        terms["intent_accuracy"] = counts["right_intents"], counts["classified"]
+    if counts["rows"]:
+        terms["exact_match"] = counts["right_rows"], counts["rows"]
+    return terms
+
+
+def ratios(counts: Counter[str]) -> dict[str, float]:
+    return {name: part / max(whole, 1) for name, (part, whole) in fractions(counts).items()}

@@ -1,6 +1,7 @@
 import json
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,6 +18,7 @@ from xslot_plugin.data.languages import closest_language
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.records import fields_of, unlabelled_utterance
 from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.models.joint import JointModel
 from xslot_plugin.models.scored import ScoredModel
 from xslot_plugin.modules.bio import Slot
 from xslot_plugin.predictors.manager import PredictManager
@@ -52,6 +54,13 @@ class UtterancePredictor(Predictor):
         self._stock = None if isinstance(model, ScoredModel) else StockDecoder(model)
         # Stock recurrent encoders may keep state between calls.
         self.is_thread_safe = not any(getattr(each, "stateful", False) for each in model.modules())
+
+    @property
+    def tags_slots(self) -> bool:
+        """If not, every prediction's tags are all `O`."""
+        if isinstance(self._model, JointModel):
+            return self._model.slot_head is not None
+        return any(kind.per_token for kind in self._dataset_reader.labels)
 
     def predict(self, text: str, language: str | None = None) -> JsonDict:
         return self.predict_json({"text": text, "language": language})
@@ -147,6 +156,11 @@ class UtterancePredictor(Predictor):
         if (canonical := self._dataset_reader.synonyms.canonical(result["value"])) is not None:
             result["canonical"] = canonical
         return result
+
+
+def load_predictor(archive: str | Path) -> UtterancePredictor:
+    """On a GPU, if there is one."""
+    return Predictor.from_path(archive, "xslot", cuda_device=0 if torch.cuda.is_available() else -1)
 
 
 def _ranking(key: str, ranked: list[tuple[Any, float]]) -> list[JsonDict]:

@@ -3,14 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-from allennlp.predictors import Predictor
-
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.row_policy import RowPolicy
 from xslot_plugin.data.unlabelled import read_unlabelled
 from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.predictors.predictor import load_predictor
 
 
 def unlabelled_text(
@@ -37,10 +35,7 @@ def unlabelled_text(
 def taught(archive: Path, text: list[Utterance]) -> list[Utterance]:
     """`text` with the labels that the model in `archive` gives it."""
     print(f"Labelling {len(text):,} utterances with {archive}.", flush=True)
-    teacher = Predictor.from_path(
-        archive, "xslot", cuda_device=0 if torch.cuda.is_available() else -1
-    )
-    results = teacher.predict_utterances(text)
+    results = load_predictor(archive).predict_utterances(text)
     has_slots = any(result["slots"] for result in results)
     if not has_slots and not any(result["intent"] for result in results):
         raise UserError(f"{archive} finds no slot and no intent in the unlabelled text.")

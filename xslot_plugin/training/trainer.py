@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 class FastTrainer(GradientDescentTrainer):
     """The stock trainer and its options, with steps that wait for no device and recover exactly.
 
-    `precision` is "auto", "float32" or "bfloat16". Validation always runs in float32.
+    `precision` is "auto", "float32" or "bfloat16".
     `targets` are languages to name at the end, if no labels measured them.
     """
 

@@ -1,0 +1,26 @@
+// Table III: other ways to use the English data. Our transformer stands in for its BERT row.
+local common = import 'common.libsonnet';
+local data = import '../../training_configs/adversarial/schuster.libsonnet';
+// Fine-tuning needs both languages' vectors in both models.
+local both = { vectors:: data(['en', 'es']).vectors };
+
+{
+  seeds: [1, 2, 3],
+  metrics: ['slot_f1_es'],
+  baseline: 'baseline',
+  variants: [
+    { name: 'baseline', config: common.baseline, published: { slot_f1_es: 86.05 } },
+    { name: 'English source', config: common.baseline_en + both, seeds: [1] },
+    { name: 'fine-tuned', config: common.baseline + both, starts_from: 'English source' },
+    {
+      name: 'transformer',
+      config: (import '../../xslot_plugin/jsonnet/recipes.libsonnet').accurate + data(['en', 'es']) + {
+        encoder_name:: 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2',
+        data_loader+: { max_rows: 10000 },
+        trainer+: { num_epochs: 5 },
+      },
+      published: { slot_f1_es: 87.10 },
+    },
+    { name: 'full', config: common.full, published: { slot_f1_es: 88.14 } },
+  ],
+}

@@ -1,0 +1,64 @@
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.helpers import FIXTURES, ROOT, allennlp, read
+
+MARKUP = "😀 </script><img src=x onerror=alert(1)> $data <!-- Lima"
+BROWSER = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+
+
+@pytest.fixture(scope="module")
+def folder(demo_archive, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    slots = [{"label": "<b>city", "start": len(MARKUP) - 4, "end": len(MARKUP)}]
+    rows = [each.to_json() for each in read(FIXTURES / "test-es.conllu")]
+    rows.append({"text": MARKUP, "language": "en", "intent": "<i>", "slots": slots})
+    (folder / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    others = [
+        "--train",
+        FIXTURES / "train-es.conllu",
+        "--against",
+        ROOT / "tests/archives/format-1/model.tar.gz",
+    ]
+    allennlp("xslot", "report", demo_archive, "test.jsonl", *others, cwd=folder)
+    return folder
+
+
+def test_its_scores_are_those_of_evaluate(folder, demo_archive):
+    allennlp("evaluate", demo_archive, "test.jsonl", "--output-file", "scores", cwd=folder)
+    scores, report = (json.loads((folder / name).read_text()) for name in ("scores", "report.json"))
+    assert [row["language"] for row in report["scores"]] == ["all", "en", "es"]
+    for row, ending in zip(report["scores"], ("", "_en", "_es"), strict=True):
+        for metric in ("slot_f1", "intent_accuracy", "exact_match"):
+            assert row[metric] == pytest.approx(scores[metric + ending])
+    changes = report["comparison"]
+    gain = (len(changes["fixed"]) - len(changes["broken"])) / report["scores"][0]["rows"]
+    assert changes["differences"][-1]["gain"] == pytest.approx(gain)
+    assert (
+        "exists"
+        in allennlp("xslot", "report", demo_archive, "test.jsonl", cwd=folder, fails=True).stderr
+    )
+
+
+@pytest.mark.skipif(BROWSER is None, reason="no Chromium is installed")
+def test_in_a_browser_text_stays_text_and_errors_can_be_filtered(folder):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=BROWSER).new_page()
+        events = []
+        for event in ("pageerror", "dialog", "console", "request"):
+            page.on(event, lambda _, event=event: events.append(event))
+        page.goto((folder / "report.html").as_uri())
+        errors = page.locator("#errors")
+        errors.get_by_label("label").select_option("<b>city")
+        (row,) = errors.locator("article").all()
+        assert row.locator(".text").all_text_contents() == [MARKUP] * 2
+        assert row.locator("mark").first.text_content() == "Lima"
+        errors.get_by_label("text").fill("absent")
+        assert errors.locator("article").count() == page.locator("img, b, i").count() == 0
+        assert page.locator("#calibration-slots circle").count() > 0
+        assert events == ["request"]

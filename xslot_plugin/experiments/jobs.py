@@ -1,0 +1,103 @@
+"""One run's folder, and the `allennlp` commands that fill it."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from xslot_plugin.data.readers import UtteranceReader
+from xslot_plugin.data.store import written_whole
+from xslot_plugin.experiments.fingerprints import code_digest, config_digest
+from xslot_plugin.experiments.plan import Run
+from xslot_plugin.reports.outcomes import Outcome
+
+_READING_OPTIONS = ("on_bad_row", "exclude_intents", "encoding", "max_instances", "task")
+
+
+@dataclass(eq=False)
+class Job:
+    """Its folder is named for all that it depends on, so a changed run finds no old result."""
+
+    run: Run
+    folder: Path
+    source: "Job | None"
+    failure: str | None = None
+
+    @property
+    def archive(self) -> Path:
+        return self.folder / "run" / "model.tar.gz"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def is_done(self) -> bool:
+        return (self.folder / "predictions.jsonl").exists()
+
+    def commands(self, gpu: bool) -> Iterator[list[Any]]:
+        """Each must succeed before the next is asked for."""
+        run, trained = self.archive.parent, self.folder / "trained"
+        if not trained.exists():
+            config = self.folder / "config.json"
+            _write(config, json.dumps(self._config(), indent=2))
+            resume = "--recover" if any(run.glob("model_state_*.th")) else "--force"
+            yield ["train", config, "-s", run, resume, "--file-friendly-logging"]
+            trained.touch()
+            for checkpoint in run.glob("*.th"):
+                checkpoint.unlink()
+        requests, draft = self.folder / "test.jsonl", self.folder / "predictions.draft"
+        _write(requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows()))
+        options = ["--predictor", "xslot", "--silent", "--cuda-device", 0 if gpu else -1]
+        yield ["predict", self.archive, requests, "--output-file", draft, *options]
+        draft.replace(draft.with_suffix(".jsonl"))
+
+    def outcomes(self) -> list[Outcome]:
+        with (self.folder / "predictions.jsonl").open(encoding="utf-8") as lines:
+            predictions = list(map(json.loads, lines))
+        tags_slots = self._tags_slots()
+        pairs = zip(self._test_rows(), predictions, strict=True)
+        return [Outcome.of(*pair, tags_slots=tags_slots) for pair in pairs]
+
+    def _tags_slots(self) -> bool:
+        model, task = self.run.config["model"], self.run.config["dataset_reader"].get("task")
+        return task != "intent" and (
+            model.get("type") != "xslot" or model.get("slot_head") is not None
+        )
+
+    def _test_rows(self) -> list[Any]:
+        config = self.run.config
+        reader = config.get("validation_dataset_reader") or config["dataset_reader"]
+        options = {key: reader[key] for key in _READING_OPTIONS if key in reader}
+        return UtteranceReader(**options).utterances(config["test_data_path"])
+
+    def _config(self) -> dict[str, Any]:
+        config = json.loads(json.dumps(self.run.config)) | {"evaluate_on_test": False}
+        if self.source is not None:
+            initializer = config["model"]["initializer"] = config["model"].get("initializer") or {}
+            transfer = initializer.setdefault("transfer", {})
+            transfer |= {"archive": str(self.source.archive), "source_config": None}
+        return config
+
+
+def jobs_of(runs: list[Run], folder: Path, packages: list[str]) -> dict[Run, Job]:
+    """Runs that are alike share a job, whatever their names."""
+    code = code_digest(packages)
+    jobs: dict[Run, Job] = {}
+    by_digest: dict[str, Job] = {}
+    for run in runs:
+        source = jobs[run.source] if run.source else None
+        digest = config_digest(
+            run.config, folder, code, source.folder.name[-12:] if source else ""
+        )[:12]
+        name = re.sub(r"\W+", "-", run.name)[:60].strip("-")
+        own = next((folder / "runs").glob(f"*-{digest}"), folder / "runs" / f"{name}-{digest}")
+        jobs[run] = by_digest.setdefault(digest, Job(run, own, source))
+    return jobs
+
+
+def _write(path: Path, text: str) -> None:
+    with written_whole(path) as draft:
+        draft.write_text(text, encoding="utf-8")
