@@ -12,7 +12,7 @@ from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.data.utterance import check_text
 
-_WEIGHT = re.compile(r"\d{1,12}([.,]\d+)?(e-\d+)?")
+_WEIGHT = re.compile(r"\d{1,12}([.,]\d+)?(e[-+]?\d{1,2})?")
 
 Dictionary = dict[str, dict[str, float]]  # Each word's translations, and their weights.
 
@@ -34,7 +34,10 @@ def read_dictionary(path: Path, encoding: str | None = None) -> Dictionary:
         try:
             check_text(line)
             cells = split_cells([line], delimiter)[0] if delimiter else line.split(maxsplit=1)
-            word, translation, weight = _entry([normalize_word(cell.strip()) for cell in cells])
+            filled = [normalize_word(cell.strip()) for cell in cells if cell.strip()]
+            word, translation, weight = _entry(
+                filled, lacks_a_cell=len(cells) > 2 and not cells[1].strip()
+            )
         except RowError as error:
             raise UserError(f"{path}:{number}: {error}.") from None
         if weight or word != translation:
@@ -44,13 +47,17 @@ def read_dictionary(path: Path, encoding: str | None = None) -> Dictionary:
     return dict(dictionary)
 
 
-def _entry(cells: list[str]) -> tuple[str, str, float | None]:
-    filled = [cell for cell in cells if cell]
-    if len(cells) > 2 and cells[0] and not any(cells[3:]) and _WEIGHT.fullmatch(cells[2]):
-        if weight := float(cells[2].replace(",", ".")):
-            return cells[0], cells[1], weight
-    elif len(filled) == 2:
-        return filled[0], filled[1], None
+def _entry(cells: list[str], *, lacks_a_cell: bool) -> tuple[str, str, float | None]:
+    """From the cells that are filled."""
+    is_number = bool(cells and _WEIGHT.fullmatch(cells[-1]))
+    weight = float(cells[-1].replace(",", ".")) if is_number else 0
+    match cells:
+        case [word, translation, _] if weight:
+            return word, translation, weight
+        case [word, _] if weight and lacks_a_cell:
+            return word, "", weight
+        case [word, translation]:
+            return word, translation, None
     raise RowError("expected a word and its translation, and perhaps a weight above 0")
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.reading import find_files, read_files
+from xslot_plugin.data.formats.reading import find_files, read_files, unparsed_file
 from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
-from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.utterance import Utterance
 
 _DATA_SUFFIXES = {".jsonl", ".json", ".csv", ".tsv", ".conll", ".conllu", ".iob", ".yml", ".yaml"}
@@ -25,7 +24,7 @@ def read_unlabelled(paths: Any, encoding: str | None = None) -> Iterator[DataFil
 
 
 def _read_plain(source: DataPath, encoding: str | None) -> DataFile:
-    file = DataFile(source.path, read_lines(source.path, encoding), encoding)
+    file = unparsed_file(source.path, encoding)
     file.format = "plain text"
     language = source.language or language_in_name(source.path)
     for number, line in file.filled_lines():

@@ -86,13 +86,7 @@ def read_file(
     formats: Collection[str] = FORMATS,
     encoding: str | None = None,
 ) -> DataFile:
-    if path.suffix.lower() in _WORKBOOKS:
-        raise UserError(f'{path}: a workbook cannot be read. Save the sheet as "CSV UTF-8".')
-    file = DataFile(path, read_lines(path, encoding), encoding)
-    if not file.head:
-        raise UserError(f"{path}: the file is empty.")
-    if file.head[0].count("\0") > 2:
-        raise UserError(f"{path}: not a text file, or UTF-16 with no byte order mark. Use UTF-8.")
+    file = unparsed_file(path, encoding)
     file.format = next((name for name in formats if FORMATS[name].matches(file)), "")
     if not file.format:
         line, text = next(file.filled_lines())
@@ -105,6 +99,17 @@ def read_file(
     named = language_in_name(path)
     for utterance in file.utterances:
         utterance.language = language or utterance.language or named
+    return file
+
+
+def unparsed_file(path: Path, encoding: str | None) -> DataFile:
+    if path.suffix.lower() in _WORKBOOKS:
+        raise UserError(f'{path}: a workbook cannot be read. Save the sheet as "CSV UTF-8".')
+    file = DataFile(path, read_lines(path, encoding), encoding)
+    if not file.head:
+        raise UserError(f"{path}: the file is empty.")
+    if file.head[0].count("\0") > 2:
+        raise UserError(f"{path}: not a text file, or UTF-16 with no byte order mark. Use UTF-8.")
     return file
 
 
