@@ -103,3 +103,7 @@ def test_a_token_belongs_to_the_slot_over_its_first_character():
 def test_impossible_slots_are_refused(slots):
     with pytest.raises(RowError):
         tag_tokens("ab cd", break_words("ab cd"), [Span(*slot) for slot in slots])
+
+
+def test_a_missing_path_named_like_a_split_is_not_the_current_folder():
+    assert [str(each.path) for each in data_paths(["train", "a#train"])] == ["train", "a"]

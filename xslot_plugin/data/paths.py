@@ -53,7 +53,7 @@ def data_paths(paths: Any, language: str | None = None) -> Iterator[DataPath]:
         if prefixed and not Path(written).exists():
             language, written = normalize_language(prefixed[1]), prefixed[2]
         file, _, split = written.rpartition("#")
-        if split in SPLITS and not Path(written).exists():
+        if file and split in SPLITS and not Path(written).exists():
             yield DataPath(Path(file).expanduser(), language, SPLITS[split])
         else:
             yield DataPath(Path(written).expanduser(), language)
