@@ -23,7 +23,7 @@ from xslot_plugin.modules.encoders.lstm import LstmEncoder
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.slots import SlotHead
 from xslot_plugin.modules.precision import use_bfloat16
-from xslot_plugin.modules.quick_layers import Dropout
+from xslot_plugin.modules.quick_layers import Dropout, use_quick_layers
 from xslot_plugin.modules.routes import routes_of
 
 
@@ -80,6 +80,7 @@ class JointModel(ScoredModel):
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
         self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
         self._guesses = torch.zeros(2, dtype=torch.long)
+        use_quick_layers(self)
         _choose_prediction_precision(self, precision)
         if initializer is not None:
             initializer(self)
