@@ -122,7 +122,8 @@ def _merged(sightings: Dictionary, given: Dictionary, seen: set[str]) -> Diction
             share = weight / max(given[word].values())
             is_seen = seen.issuperset(Utterance.from_text(phrase).tokens)
             weights[phrase] = weights.get(phrase, 0) + share * (1 if is_seen else _UNSEEN)
-        if any(weights):  # A word that was only ever left out has no translation yet.
+        # A word that was only ever left out has no translation yet, and a blank token needs none.
+        if any(weights) and word.strip():
             least = max(_MIN_SHARE * max(weights.values()), 0.01)
             merged[word] = {phrase: round(w, 2) for phrase, w in weights.items() if w > least}
     return merged
