@@ -9,8 +9,8 @@
 
   // Small samples need more epochs, and smaller batches, to take enough steps.
   schedule(rows):: {
-    local batch_size = if rows < 5000 then 32 else 128,
+    local batch_size = if rows < 5000 then std.min(std.ceil(rows / 25), 32) else 128,
     'data_loader.batch_size': batch_size,
-    'trainer.num_epochs': std.clamp(std.ceil(600 * batch_size / rows), 4, 40),
+    'trainer.num_epochs': std.clamp(std.ceil(600 * batch_size / rows), 4, 20),
   },
 }

@@ -3,6 +3,7 @@ local common = import 'common.libsonnet';
 local levels = ['chars', 'aligned', 'encoder', 'crf'];
 
 {
+  seeds: [1, 2, 3],
   metrics: ['slot_f1_es'],
   baseline: 'baseline',
   variants: [{ name: 'baseline', config: common.baseline }] + [

@@ -1,4 +1,4 @@
-// Table III: other ways to use the English data. Our transformer stands in for its BERT row.
+// Table III: other ways to help Spanish. Our transformer, trained on Spanish alone, is its BERT row.
 local common = import 'common.libsonnet';
 local data = import '../../training_configs/adversarial/schuster.libsonnet';
 // Fine-tuning needs both languages' vectors in both models.
@@ -14,10 +14,10 @@ local both = { vectors:: data(['en', 'es']).vectors };
     { name: 'fine-tuned', config: common.baseline + both, starts_from: 'English source' },
     {
       name: 'transformer',
-      config: (import '../../xslot_plugin/jsonnet/recipes.libsonnet').accurate + data(['en', 'es']) + {
+      config: (import '../../xslot_plugin/jsonnet/recipes.libsonnet').accurate + data(['es']) + {
         encoder_name:: 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2',
-        data_loader+: { max_rows: 10000 },
-        trainer+: { num_epochs: 5 },
+        data_loader+: { batch_size: 32 },
+        trainer+: { num_epochs: 10 },
       },
       published: { slot_f1_es: 87.10 },
     },
