@@ -8,7 +8,7 @@ import pytest
 from allennlp.commands import train
 from allennlp.common import Params
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
-from allennlp.models import Model
+from allennlp.models import Model, load_archive
 
 import xslot_plugin  # noqa: F401
 from xslot_plugin.data.formats.reading import read_files
@@ -82,6 +82,10 @@ def train_here(config, folder, **options):
 
 def metrics_of(folder):
     return json.loads((folder / "metrics.json").read_text())
+
+
+def weights(folder):
+    return load_archive(folder / "model.tar.gz").model.state_dict()
 
 
 def build(config, paths=None):

@@ -2,16 +2,16 @@
 
 import difflib
 import functools
-import sys
 import tarfile
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from gzip import BadGzipFile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from xslot_compat.archives import CheckedArchive, naming_damage
+from xslot_compat.failures import call_plainly, exiting_plainly
 from xslot_compat.imports import View
 from xslot_compat.registry import Names
 
@@ -122,33 +122,54 @@ def clip_sparse_gradients(module: Any) -> None:
 
 
 @mends("models.archival")
-def filter_archives(archival: Any) -> None:
-    """`extractall` would write wherever an archive says. Weights barely compress, so be quick."""
-
-    def open_archive(path: Any, mode: Any) -> tarfile.TarFile:
-        archive = tarfile.open(path, mode, compresslevel=1)  # noqa: SIM115
-        archive.extraction_filter = tarfile.data_filter
-        return archive
-
-    archival.tarfile = View(tarfile, open=open_archive)
-
-
-@mends("models.archival")
-def name_bad_archives(archival: Any) -> None:
-    """An absent or damaged archive ends in a traceback from deep inside gzip."""
-    load_archive = archival.load_archive
+def check_archives(archival: Any) -> None:
+    """An archive could write anywhere, load with changed bytes, or fail deep inside gzip."""
+    # Weights barely compress, so be quick.
+    archival.tarfile = View(tarfile, open=functools.partial(CheckedArchive.open, compresslevel=1))
+    load_archive, extracted_archive = archival.load_archive, archival.extracted_archive
 
     @functools.wraps(load_archive)
     def load(archive_file: Any, *args: Any, **kwargs: Any) -> Any:
-        try:
+        with naming_damage(archive_file):
             return load_archive(archive_file, *args, **kwargs)
-        except (FileNotFoundError, EOFError, BadGzipFile, tarfile.TarError, zlib.error) as error:
-            if not (isinstance(error, FileNotFoundError) and Path(archive_file).exists()):
-                error.add_note(f"{archive_file} is absent, damaged or not a model archive.")
-                vars(error)["is_user_error"] = True
-            raise
 
-    archival.load_archive = load
+    @contextmanager
+    def extracted(archive_file: Any, cleanup: bool = True) -> Iterator[str]:
+        with ExitStack() as stack:
+            with naming_damage(archive_file):
+                folder = stack.enter_context(extracted_archive(archive_file, cleanup))
+            yield folder
+
+    archival.load_archive, archival.extracted_archive = load, extracted
+
+
+@mends("models.archival")
+def check_the_format_first(archival: Any) -> None:
+    """A newer archive may name parts that we lack, and that error would hide the cause."""
+    load_readers = archival._load_dataset_readers
+
+    def load(config: Any, serialization_dir: Any) -> Any:
+        if Path(serialization_dir, "xslot", "format.json").exists():
+            from xslot_plugin.data.store import open_store
+
+            open_store(serialization_dir)
+        return load_readers(config, serialization_dir)
+
+    archival._load_dataset_readers = load
+
+
+@mends("commands.train")
+def write_archives_whole(train: Any) -> None:
+    """A kill or a full disk would leave half an archive, perhaps in the place of a good one."""
+    archive_model = train.archive_model
+
+    def archive(serialization_dir: Any, **kwargs: Any) -> None:
+        from xslot_plugin.data.store import written_whole
+
+        with written_whole(Path(serialization_dir, "model.tar.gz")) as draft:
+            archive_model(serialization_dir, archive_path=draft, **kwargs)
+
+    train.archive_model = archive
 
 
 @mends("data.vocabulary")
@@ -181,21 +202,25 @@ def sum_span_counts(module: Any) -> None:
 
 
 @mends("commands.train")
-def complete_xslot_configs(train: Any) -> None:
+def prepare_xslot_runs(train: Any) -> None:
     """Stock defaults leak dev data into the vocabulary and leave our files out of the archive."""
-    train_model = train.train_model
+    train_model, create = train.train_model, train.training_util.create_serialization_dir
+
+    def open_folder(*args: Any) -> None:
+        from xslot_plugin.training.run_folder import open_run_folder
+
+        open_run_folder(create, *args)
 
     @functools.wraps(train_model)
-    def train_completed(params: Any, serialization_dir: Any, *args: Any, **kwargs: Any) -> Any:
-        from xslot_plugin.training.config import complete_config
+    def train_to_the_end(params: Any, serialization_dir: Any, *args: Any, **kwargs: Any) -> Any:
         from xslot_plugin.training.unmeasured import name_unmeasured_targets
 
-        complete_config(params.params)
         model = train_model(params, serialization_dir, *args, **kwargs)
         name_unmeasured_targets(serialization_dir)
         return model
 
-    train.train_model = train_completed
+    train.training_util = View(train.training_util, create_serialization_dir=open_folder)
+    train.train_model = train_to_the_end
 
 
 @mends("commands.predict")
@@ -213,15 +238,19 @@ def let_predictors_read_files(predict: Any) -> None:
 @mends("commands")
 def report_mistakes_plainly(commands: Any) -> None:
     """A mistake in a user's file is no crash of ours: its message needs no traceback."""
-    main = commands.main
+    commands.main = exiting_plainly()(commands.main)
 
-    @functools.wraps(main)
-    def run(prog: str | None = None) -> None:
+
+@mends("commands.train")
+def report_workers_mistakes_plainly(train: Any) -> None:
+    """The same, in the processes of a distributed run."""
+    mp = train.mp
+
+    def spawn(worker: Any, args: Any, nprocs: int) -> None:
         try:
-            main(prog)
-        except Exception as error:
-            if not getattr(error, "is_user_error", False):
-                raise
-            sys.exit("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))
+            mp.spawn(call_plainly, args=(worker, *args), nprocs=nprocs)
+        except mp.ProcessExitedException as error:
+            vars(error)["is_user_error"] = True
+            raise
 
-    commands.main = run
+    train.mp = View(mp, spawn=spawn)

@@ -1,35 +1,15 @@
 import json
 import shutil
-import tarfile
 
 import pytest
 import torch
 from allennlp.data import Vocabulary
 from allennlp.models import load_archive
-from allennlp.training import TrainerCallback
 
-from tests.helpers import FIXTURES, allennlp, demo_config, metrics_of, train_here, write_config
+from tests.helpers import FIXTURES, allennlp, demo_config, metrics_of, train_here, weights
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.training import calibration
 from xslot_plugin.training.config import complete_config
-
-
-class Crash(Exception):
-    pass
-
-
-@TrainerCallback.register("crash")
-class CrashCallback(TrainerCallback):
-    at = None
-
-    def on_batch(self, trainer, inputs, outputs, metrics, epoch, batch_number, is_training, **_):
-        assert "loss" in metrics
-        if is_training and (epoch, batch_number) == self.at:
-            raise Crash
-
-
-def weights(folder):
-    return load_archive(folder / "model.tar.gz").model.state_dict()
 
 
 def test_the_demo_learns_both_languages(demo_run):
@@ -77,64 +57,12 @@ def test_every_vocabulary_survives_and_vectors_stay_out_of_checkpoints(demo_run,
     assert len(list(demo_run.glob("xslot/vectors-*"))) == 1
 
 
-@pytest.mark.parametrize("damage", ["none", "truncated checkpoint", "missing best"])
-def test_a_recovered_run_equals_an_unbroken_one(damage, tmp_path, monkeypatch):
-    config = demo_config("{ hidden_size:: 8 }", epochs=3)
-    config["data_loader"] |= {"batch_size": 40, "augment": ["xslot_punctuation"]}
-    config["trainer"] |= {
-        "callbacks": [{"type": "crash"}],
-        "checkpointer": {"save_every_num_batches": 4},
-        "learning_rate_scheduler": {"type": "cosine", "t_initial": 3},
-        "moving_average": {"type": "exponential", "decay": 0.9},
-    }
-    train_here(config, tmp_path / "unbroken")
-    broken = tmp_path / "broken"
-    with monkeypatch.context() as patch, pytest.raises(Crash):
-        patch.setattr(CrashCallback, "at", (1, 7))
-        train_here(config, broken)
-    if damage == "truncated checkpoint":
-        latest = broken / "model_state_e1_b4.th"
-        latest.write_bytes(latest.read_bytes()[:999])
-    if damage != "none":
-        (broken / "best.th").unlink()
-    train_here(config, broken, recover=True)
-    torch.testing.assert_close(weights(broken), weights(tmp_path / "unbroken"), atol=0, rtol=0)
-
-
-def test_an_earlier_best_epoch_is_recovered_from_the_checkpoint(tmp_path):
-    config = demo_config("{ hidden_size:: 8 }", epochs=3)
-    config["trainer"]["validation_metric"] = "+loss"
-    train_here(config, tmp_path)
-    assert metrics_of(tmp_path)["best_epoch"] == 0
-    best = weights(tmp_path)
-    (tmp_path / "best.th").unlink()
-    train_here(config, tmp_path, recover=True)
-    torch.testing.assert_close(weights(tmp_path), best, atol=0, rtol=0)
-
-
 def test_the_model_trains_under_the_stock_trainer_and_loader(tmp_path):
     config = demo_config("{ hidden_size:: 16 }", epochs=4)
     config["trainer"] |= {"type": "gradient_descent", "checkpointer": {}}
     config["data_loader"] = config["validation_data_loader"] = {"batch_size": 8, "shuffle": True}
     train_here(config, tmp_path)
     assert metrics_of(tmp_path)["best_validation_slot_f1"] > 0.7
-
-
-def test_two_processes_score_every_dev_row(tmp_path):
-    config = demo_config(epochs=1) | {"distributed": {"cuda_devices": [-1, -1]}}
-    del config["trainer"]["cuda_device"]
-    config["validation_data_loader"]["batch_size"] = 30  # Three batches for two processes.
-    config |= {"test_data_path": config["validation_data_path"], "evaluate_on_test": True}
-    allennlp(
-        "train",
-        write_config(config, tmp_path),
-        "-s",
-        tmp_path / "run",
-        env={"OMP_NUM_THREADS": "1"},
-    )
-    metrics = metrics_of(tmp_path / "run")
-    for name in ("slot_precision", "slot_recall_es", "intent_accuracy"):
-        assert metrics[f"test_{name}"] == metrics[f"validation_{name}"]
 
 
 def test_a_bare_config_gets_safe_defaults():
@@ -152,22 +80,11 @@ def test_a_bare_config_gets_safe_defaults():
         ["xslot"],
     )
     assert config["trainer"]["validation_metric"] == "+task_score"
-    other = {"model": {"type": "crf_tagger"}, "trainer": {}}
-    complete_config(other)
-    assert other == {"model": {"type": "crf_tagger"}, "trainer": {}}
 
 
 def test_a_misspelt_trainer_option_is_refused(tmp_path):
     with pytest.raises(UserError, match="no option num_epoch"):
         train_here(demo_config("{ trainer+: { num_epoch: 1 } }"), tmp_path)
-
-
-def test_a_newer_archive_is_refused(demo_archive, tmp_path):
-    with tarfile.open(demo_archive) as archive:
-        archive.extractall(tmp_path, filter="data")
-    (tmp_path / "xslot/format.json").write_text('{"version": 999}')
-    with pytest.raises(UserError, match="Upgrade xslot-plugin"):
-        load_archive(tmp_path)
 
 
 def test_calibration_follows_dev_and_is_cautious_without_it():

@@ -56,18 +56,12 @@ class UtteranceReader(DatasetReader):
         self._encoding = encoding
 
     def utterances(self, paths: Any, *, labelled: bool = True) -> list[Utterance]:
-        policy = self._policy if labelled else replace(self._policy, labels=())
-        utterances = policy.usable(self._files(paths))
-        if not utterances:
-            raise UserError(f"{paths}: no utterances to read.")
-        return utterances[: self.max_instances]
+        policy = self._policy if labelled else self._policy.without_labels()
+        return policy.required(self._files(paths), paths)[: self.max_instances]
 
     def unlabelled(self, paths: Any) -> list[Utterance]:
-        policy = replace(self._policy, labels=())
-        utterances = policy.usable(read_unlabelled(paths, self._encoding))
-        if not utterances:
-            raise UserError(f"{paths}: no utterances to read.")
-        return utterances
+        files = read_unlabelled(paths, self._encoding)
+        return self._policy.without_labels().required(files, paths)
 
     def unlabelled_instance(self, utterance: Utterance) -> Instance:
         """For the vocabulary. Its language gains no weights, which no label would train."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.data_file import DataFile, where
@@ -24,6 +24,15 @@ class RowPolicy:
 
     def usable(self, files: Iterable[DataFile]) -> list[Utterance]:
         return [utterance for file in files for utterance in self._usable_in(file)]
+
+    def required(self, files: Iterable[DataFile], source: object) -> list[Utterance]:
+        """The usable rows, of which there must be some."""
+        if not (utterances := self.usable(files)):
+            raise UserError(f"{source}: no utterances to read.")
+        return utterances
+
+    def without_labels(self) -> "RowPolicy":
+        return replace(self, labels=())
 
     def _usable_in(self, file: DataFile) -> list[Utterance]:
         usable, excluded = [], []

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from xslot_plugin.data.errors import UserError
 
 FOLDER = "xslot"
 FORMAT_VERSION = 1
+_WEIGHTS_FOLLOW = ".continued"
 
 
 def open_store(serialization_dir: str) -> Path:
@@ -49,7 +51,23 @@ def stored(
             yield write_once(Path(scratch) / name, write)
 
 
-def write_once(folder: Path, write: Callable[[Path], None]) -> Path:
+def bring_store(archive_folder: Path, run: Path) -> None:
+    """For a run that takes its weights from that archive, and so needs none of its sources."""
+    store = open_store(str(run))
+    for part in (archive_folder / FOLDER).glob("*/"):
+        write_once(store / part.name, partial(shutil.copytree, part, dirs_exist_ok=True))
+    (run / _WEIGHTS_FOLLOW).touch()
+
+
+def weights_follow(serialization_dir: str | None) -> bool:
+    """Whether the model that is being built will be given an archive's weights."""
+    marks = ("weights.th", _WEIGHTS_FOLLOW)
+    return serialization_dir is not None and any(
+        Path(serialization_dir, mark).exists() for mark in marks
+    )
+
+
+def write_once(folder: Path, write: Callable[[Path], object]) -> Path:
     """The folder appears whole or not at all, even when processes race or are killed."""
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

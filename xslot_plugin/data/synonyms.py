@@ -12,11 +12,19 @@ from xslot_plugin.data.tokenizer import normalize_word
 class Synonyms:
     """Read from data files once, and kept in the archive. A later entry replaces an earlier."""
 
-    def __init__(self, paths: Any, encoding: str | None, serialization_dir: str | None) -> None:
+    def __init__(
+        self,
+        paths: Any,
+        encoding: str | None,
+        serialization_dir: str | None,
+        earlier: "Synonyms | None" = None,
+    ) -> None:
         def write(folder: Path) -> None:
             files = read_files(paths, encoding=encoding)
             values = {_key(text): value for file in files for text, value in file.synonyms.items()}
-            (folder / "synonyms.json").write_text(json.dumps(values))
+            (folder / "synonyms.json").write_text(
+                json.dumps((earlier._values if earlier else {}) | values)
+            )
 
         self._values: dict[str, str] = {}
         if paths:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -43,13 +44,12 @@ class Job:
         if not trained.exists():
             config = self.folder / "config.json"
             _write(config, json.dumps(self._config(), indent=2))
-            resume = "--recover" if any(run.glob("model_state_*.th")) else "--force"
-            yield ["train", config, "-s", run, resume, "--file-friendly-logging"]
+            yield ["train", config, "-s", run, "--recover", "--file-friendly-logging"]
             trained.touch()
             for checkpoint in run.glob("*.th"):
                 checkpoint.unlink()
         requests, draft = self.folder / "test.jsonl", self.folder / "predictions.draft"
-        _write(requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows()))
+        _write(requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows))
         options = ["--predictor", "xslot", "--silent", "--cuda-device", 0 if gpu else -1]
         yield ["predict", self.archive, requests, "--output-file", draft, *options]
         draft.replace(draft.with_suffix(".jsonl"))
@@ -58,7 +58,7 @@ class Job:
         with (self.folder / "predictions.jsonl").open(encoding="utf-8") as lines:
             predictions = list(map(json.loads, lines))
         tags_slots = self._tags_slots()
-        pairs = zip(self._test_rows(), predictions, strict=True)
+        pairs = zip(self._test_rows, predictions, strict=True)
         return [Outcome.of(*pair, tags_slots=tags_slots) for pair in pairs]
 
     def _tags_slots(self) -> bool:
@@ -67,6 +67,7 @@ class Job:
             model.get("type") != "xslot" or model.get("slot_head") is not None
         )
 
+    @cached_property
     def _test_rows(self) -> list[Any]:
         config = self.run.config
         reader = config.get("validation_dataset_reader") or config["dataset_reader"]

@@ -19,11 +19,10 @@ from xslot_plugin.modules.building import build
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
-from xslot_plugin.modules.encoders.lstm import LstmEncoder
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.slots import SlotHead
-from xslot_plugin.modules.precision import use_bfloat16
-from xslot_plugin.modules.quick_layers import Dropout, use_quick_layers
+from xslot_plugin.modules.precision import choose_prediction_precision
+from xslot_plugin.modules.quick_layers import use_quick_layers
 from xslot_plugin.modules.routes import routes_of
 
 
@@ -76,12 +75,12 @@ class JointModel(ScoredModel):
         if discriminator is not None and len(seen_languages(vocab)) > 1:
             shared_dim = self.encoder.get_shared_dim() if has_columns else dim
             self.discriminator = build(discriminator, shared_dim)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
         self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
-        self._guesses = torch.zeros(2, dtype=torch.long)
+        self.language_guesses = torch.zeros(2, dtype=torch.long)  # Right ones, and all
         use_quick_layers(self)
-        _choose_prediction_precision(self, precision)
+        choose_prediction_precision(self, precision)
         if initializer is not None:
             initializer(self)
 
@@ -140,11 +139,13 @@ class JointModel(ScoredModel):
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)
         if self.discriminator is not None:
-            right, guesses = (dist_reduce_sum(self._guesses) if reset else self._guesses).tolist()
+            right, guesses = (
+                dist_reduce_sum(self.language_guesses) if reset else self.language_guesses
+            ).tolist()
             if guesses:
                 metrics["discriminator_accuracy"] = right / guesses
             if reset:
-                self._guesses = torch.zeros_like(self._guesses)
+                self.language_guesses = torch.zeros_like(self.language_guesses)
         return metrics
 
     def _encode(self, tokens: TextFieldTensors, mask: Tensor) -> Encoded:
@@ -164,17 +165,8 @@ class JointModel(ScoredModel):
             codes = (closest_language(each["utterance"].language, seen) for each in metadata)
             routes = routes.new_tensor([[None, *seen].index(code) for code in codes])
         loss, guesses = self.discriminator(reading.shared, reading.mask, routes)
-        self._guesses = self._guesses.to(guesses.device) + guesses
+        self.language_guesses = self.language_guesses.to(guesses.device) + guesses
         return loss
-
-
-def _choose_prediction_precision(model: nn.Module, precision: str) -> None:
-    """Only a large LSTM gains enough from bfloat16 to be worth its rounding."""
-    allowed = use_bfloat16(precision, torch.device("cpu"))
-    for module in model.modules():
-        if isinstance(module, LstmEncoder):
-            is_large = precision != "auto" or module.get_output_dim() >= 512
-            module.predicts_in_bfloat16 = allowed and is_large
 
 
 def _build_encoder(encoder: Lazy[Seq2SeqEncoder], embedder: TextFieldEmbedder) -> Seq2SeqEncoder:

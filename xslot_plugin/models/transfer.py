@@ -20,6 +20,13 @@ from xslot_plugin.models.axes import Axes, named_axes
 
 logger = logging.getLogger(__name__)
 
+# The process outlives a parent that is killed, and the recovered run must wait for it.
+_LOCKED_ALLENNLP = """
+import sys, filelock, allennlp.__main__
+with filelock.FileLock(sys.argv.pop(1)):
+    allennlp.__main__.run()
+"""
+
 
 class Transfer(FromParams):
     """Copies `parts` of the model in `archive`, or all of it, less those in `exclude`.
@@ -150,9 +157,8 @@ def _train(config: str, archive: Path) -> None:
         if finished.exists():
             return
         logger.info("Training the source model of %s", config)
-        resume = "--recover" if (folder / "config.json").exists() else "--force"
-        command = [sys.executable, "-m", "allennlp", "train", config, "-s", str(folder), resume]
-        if subprocess.run(command).returncode:
+        arguments = [f"{folder}.busy", "train", config, "-s", str(folder), "--recover"]
+        if subprocess.run([sys.executable, "-c", _LOCKED_ALLENNLP, *arguments]).returncode:
             raise UserError(f"The source model of {config} did not train: see the error above.")
         finished.touch()
 

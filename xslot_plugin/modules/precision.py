@@ -1,6 +1,8 @@
 import torch
+from torch import nn
 
 from xslot_plugin.data.errors import UserError
+from xslot_plugin.modules.encoders.lstm import LstmEncoder
 
 
 def use_bfloat16(precision: str, device: torch.device) -> bool:
@@ -18,3 +20,12 @@ def use_bfloat16(precision: str, device: torch.device) -> bool:
         and torch.cpu._is_avx512_bf16_supported()
         and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     )
+
+
+def choose_prediction_precision(model: nn.Module, precision: str) -> None:
+    """Only a large LSTM gains enough from bfloat16 to be worth its rounding."""
+    allowed = use_bfloat16(precision, torch.device("cpu"))
+    for module in model.modules():
+        if isinstance(module, LstmEncoder):
+            is_large = precision != "auto" or module.get_output_dim() >= 512
+            module.predicts_in_bfloat16 = allowed and is_large

@@ -1,6 +1,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,11 @@ class UtterancePredictor(Predictor):
             for position, row in enumerate(rows):
                 self._fill(results[row], utterances[row], output, position)
         return results
+
+    def labelled(self, utterance: Utterance, result: JsonDict) -> Utterance:
+        """The utterance with its prediction as labels."""
+        tags = tuple(result["tags"]) if self.tags_slots else None
+        return replace(utterance, tags=tags, intent=result["intent"] and result["intent"]["label"])
 
     def dump_line(self, outputs: JsonDict) -> str:
         line = _UNICODE_LINE_ENDS.sub(lambda found: f"\\u{ord(found[0]):04x}", _to_json(outputs))

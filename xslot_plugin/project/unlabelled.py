@@ -1,6 +1,5 @@
 """The unlabelled text that `init` copies into a project, and a teacher's labels for it."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from xslot_plugin.data.errors import UserError
@@ -18,9 +17,7 @@ def unlabelled_text(
     held = {wording(each.text) for each in dev}
     kept = []
     for file in read_unlabelled(paths, encoding):
-        rows = replace(policy, labels=()).usable([file])
-        if not rows:
-            raise UserError(f"{file.path}: no utterances to read.")
+        rows = policy.without_labels().required([file], file.path)
         if any(each.language is None for each in rows):
             raise UserError(f"--unlabelled {file.path}: name its language, as de={file.path}.")
         new = [each for each in rows if wording(each.text) not in held]
@@ -35,15 +32,8 @@ def unlabelled_text(
 def taught(archive: Path, text: list[Utterance]) -> list[Utterance]:
     """`text` with the labels that the model in `archive` gives it."""
     print(f"Labelling {len(text):,} utterances with {archive}.", flush=True)
-    results = load_predictor(archive).predict_utterances(text)
-    has_slots = any(result["slots"] for result in results)
-    if not has_slots and not any(result["intent"] for result in results):
+    teacher = load_predictor(archive)
+    results = teacher.predict_utterances(text)
+    if not any(result["slots"] or result["intent"] for result in results):
         raise UserError(f"{archive} finds no slot and no intent in the unlabelled text.")
-    return [
-        replace(
-            utterance,
-            tags=tuple(result["tags"]) if has_slots else None,
-            intent=result["intent"] and result["intent"]["label"],
-        )
-        for utterance, result in zip(text, results, strict=True)
-    ]
+    return list(map(teacher.labelled, text, results))

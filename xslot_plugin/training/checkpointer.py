@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.distributed as dist
+from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer
 from allennlp.training.trainer import Trainer, TrainerCheckpoint
 
@@ -41,11 +43,10 @@ class SafeCheckpointer(Checkpointer):
         self._last_save_time = time.time()
         self._last_save_num_epochs_completed = moment[0]
         self._last_save_num_batches_in_epoch_completed = moment[1]
-        if self._is_primary:
-            self._remove_old_checkpoints()
+        self._remove_old_checkpoints()
 
     def load_checkpoint(self) -> TrainerCheckpoint | None:
-        for moment in sorted(self._find_all_checkpoints(), reverse=True):
+        for moment in sorted(self._moments_of_all_nodes(), reverse=True):
             paths = self._model_state_path(*moment), self._training_state_path(*moment)
             try:
                 # Schedulers' state is not all tensors. These files are the run's own.
@@ -57,6 +58,14 @@ class SafeCheckpointer(Checkpointer):
             else:
                 return TrainerCheckpoint(*states)
         return None
+
+    def _moments_of_all_nodes(self) -> set[tuple[int, int]]:
+        """Each node has its own folder, and a kill may come between their writes."""
+        found: list[Any] = [self._find_all_checkpoints()]
+        if is_distributed():
+            found *= dist.get_world_size()
+            dist.all_gather_object(found, found[0])
+        return set.intersection(*found)
 
     def _remove_checkpoint(self, epochs_completed: int, batches_in_epoch_completed: int) -> None:
         # The stock pattern for batch 1 matches batch 10 as well.

@@ -10,9 +10,7 @@ _CALIBRATION = {"type": "xslot_calibration"}
 
 
 def complete_config(config: dict[str, Any]) -> None:
-    """Called by `allennlp train` before it saves the config. Leaves other projects' alone."""
-    if not _mentions_ours(config):
-        return
+    """Called by `allennlp train` before it saves the config."""
     if config.get("datasets_for_vocab_creation") is None:
         config["datasets_for_vocab_creation"] = ["train"]
     included = config.get("include_in_archive") or []
@@ -46,6 +44,8 @@ def complete_config(config: dict[str, Any]) -> None:
     if config.get("distributed"):  # A batch that lacks a language leaves its column unused.
         accelerator = {"type": "torch", "find_unused_parameters": True}
         config["distributed"].setdefault("ddp_accelerator", accelerator)
+        if _is_ours(config.get("data_loader")):  # AllenNLP makes the vocabulary before it seeds.
+            config["data_loader"].setdefault("seed", config.get("pytorch_seed") or 0)
 
 
 def _section(config: dict[str, Any], key: str) -> dict[str, Any]:
@@ -60,7 +60,7 @@ def _is_ours(part: Any) -> bool:
     return isinstance(name, str) and name.partition("_")[0] == "xslot"
 
 
-def _mentions_ours(config: Any) -> bool:
+def mentions_ours(config: Any) -> bool:
     if isinstance(config, dict):
-        return _is_ours(config) or any(map(_mentions_ours, config.values()))
-    return _is_ours(config) or (isinstance(config, list) and any(map(_mentions_ours, config)))
+        return _is_ours(config) or any(map(mentions_ours, config.values()))
+    return _is_ours(config) or (isinstance(config, list) and any(map(mentions_ours, config)))

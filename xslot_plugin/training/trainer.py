@@ -1,3 +1,4 @@
+import json
 import logging
 import math
 from collections.abc import Iterable, Iterator
@@ -59,11 +60,15 @@ class FastTrainer(GradientDescentTrainer):
         # Reading a loss makes the host wait, so it is done only for callbacks that may want it.
         idle = (TrainerCallback.on_batch, ConsoleLoggerCallback.on_batch)
         self._reports_batches = any(type(each).on_batch not in idle for each in self._callbacks)
+        self._epoch_loss = torch.zeros((), device=self.cuda_device)
         self._fuse_optimizer()
         tune_memory()
 
     def train(self) -> dict[str, Any]:
         metrics = super().train()
+        if "epoch" not in metrics:  # Recovered after its last epoch.
+            last = Path(self._serialization_dir, f"metrics_epoch_{self._num_epochs - 1}.json")
+            metrics = (json.loads(last.read_text()) if last.exists() else {}) | metrics
         if self._targets:
             metrics[TARGETS] = self._targets
         if self._distributed:  # Only the first process goes on to the test data, with all of it.
@@ -80,12 +85,13 @@ class FastTrainer(GradientDescentTrainer):
             self._batches_in_epoch_completed = self._start_after_batches_in_epoch_completed
         done = self._batches_in_epoch_completed
         self._pytorch_model.train()
-        total_loss = torch.zeros((), device=self.cuda_device)
-        for steps, group in enumerate(self._batch_groups(skip=done), start=1):
+        if not done:
+            self._epoch_loss.zero_()
+        for steps, group in enumerate(self._batch_groups(skip=done), start=done + 1):
             outputs, loss, grad_norm = self._step(group)
-            total_loss += loss
+            self._epoch_loss += loss
             if self._reports_batches:
-                metrics = {"batch_loss": loss.item(), "loss": total_loss.item() / steps}
+                metrics = {"batch_loss": loss.item(), "loss": self._epoch_loss.item() / steps}
                 for callback in self._callbacks:
                     callback.on_batch(
                         self,
@@ -102,8 +108,8 @@ class FastTrainer(GradientDescentTrainer):
                 self._checkpointer.maybe_save_checkpoint(
                     self, self._epochs_completed, self._batches_in_epoch_completed
                 )
-        steps = dist_reduce_sum(self._batches_in_epoch_completed - done)
-        mean_loss = dist_reduce_sum(total_loss).item() / max(steps, 1)
+        steps = dist_reduce_sum(self._batches_in_epoch_completed)
+        mean_loss = dist_reduce_sum(self._epoch_loss).item() / max(steps, 1)
         if not math.isfinite(mean_loss):
             raise UserError(f"The loss is {mean_loss} in epoch {epoch}. Lower the learning rate.")
         return self.model.get_metrics(reset=True) | {"loss": mean_loss} | _memory_metrics()
@@ -184,6 +190,8 @@ class FastTrainer(GradientDescentTrainer):
         if checkpoint is not None:
             state = checkpoint.trainer_state
             state["total_batches_completed"] = self._total_batches_completed
+            state["epoch_loss"] = self._epoch_loss.item()
+            state["language_guesses"] = getattr(self.model, "language_guesses", None)
             is_best = self._metric_tracker.is_best_so_far() and not self._batches_in_epoch_completed
             if self._best_model_filename is not None and not is_best:
                 state["best_weights"] = torch.load(self._best_model_filename, "cpu", mmap=True)
@@ -197,6 +205,9 @@ class FastTrainer(GradientDescentTrainer):
             super()._maybe_restore_checkpoint()
         state = checkpoint.trainer_state
         self._total_batches_completed = state["total_batches_completed"]
+        self._epoch_loss.fill_(state.get("epoch_loss", 0))
+        if state.get("language_guesses") is not None:
+            self.model.language_guesses = state["language_guesses"]
         if self._start_after_epochs_completed:
             self._best_model_filename = str(Path(self._serialization_dir) / "best.th")
             if self._primary:

@@ -10,6 +10,7 @@ from xslot_plugin.data.languages import closest_language
 
 LANGUAGES = "languages"  # The vocabulary namespace: 0 is padding, 1 unknown, then the known ones.
 UNLABELLED_LANGUAGES = "unlabelled_language_labels"  # AllenNLP pads no namespace so named.
+TRAINING_WORDS = "training_words"  # Each after its language. A continued run rehearses with them.
 UNKNOWN = 1
 FIRST_KNOWN = 2
 
@@ -77,6 +78,7 @@ class WordIndexer(TokenIndexer):
         language = getattr(token, "language", None)
         if language is not None:
             counter[LANGUAGES][language] += 1
+        counter[TRAINING_WORDS][f"{language or ''} {token.text}"] += 1
         self.count_word(token.text, language, counter)
 
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list]:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.licences import copy_licence
 from xslot_plugin.data.pretrained import load_pretrained
-from xslot_plugin.data.store import stored
+from xslot_plugin.data.store import stored, weights_follow
 from xslot_plugin.modules.packing import encode_packed
 from xslot_plugin.modules.quick_layers import use_quick_layers
 
@@ -50,8 +50,7 @@ class TransformerEmbedder(TokenEmbedder):
         config.update(settings or {})
         if not 4 <= window <= getattr(config, "max_position_embeddings", window + 4) - 4:
             raise UserError(f'"window" is {window}, which {model_name} cannot take.')
-        # An archive brings its own weights, so the pretrained ones need not be at hand.
-        if serialization_dir is not None and (Path(serialization_dir) / "weights.th").exists():
+        if weights_follow(serialization_dir):  # So the pretrained ones need not be at hand.
             self.model = transformers.AutoModel.from_config(config).float()
         else:
             self.model = load_pretrained("AutoModel", model_name, config=config).float()

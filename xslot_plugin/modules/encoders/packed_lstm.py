@@ -48,9 +48,10 @@ def run_layer(inputs: Tensor, packing: Packing, layer: Layer, *, is_first: bool)
     orders = places, places[packing.reversal]
     for own, order, (of_input, _, bias) in zip(gates, orders, layer[:2], strict=True):
         torch.index_select(product(rows, of_input, bias), 0, order, out=own)
-    add_products = _product_adder([layer.ahead.of_state, layer.back.of_state])
     if packing.sizes[0] == 1 and layer.of_both_states is not None:
-        add_products = partial(_add_one_rows_products, layer.of_both_states)
+        add_products: _Adder = partial(_add_one_rows_products, layer.of_both_states)
+    else:
+        add_products = _product_adder([layer.ahead.of_state, layer.back.of_state])
     return packing.joined(_recur(gates, packing, add_products)[0])
 
 

@@ -2,13 +2,11 @@ from collections.abc import Sequence
 
 from torch import nn
 
-from xslot_plugin.modules.quick_layers import Dropout
-
 
 def hidden_layers(input_dim: int, sizes: Sequence[int], dropout: float) -> tuple[nn.Module, int]:
     """ReLU layers and their output size. Unlike the stock `FeedForward`, there may be none."""
     layers = nn.Sequential()
     for size in sizes:
-        layers.extend([nn.Linear(input_dim, size), nn.ReLU(), Dropout(dropout)])
+        layers.extend([nn.Linear(input_dim, size), nn.ReLU(), nn.Dropout(dropout)])
         input_dim = size
     return layers, input_dim

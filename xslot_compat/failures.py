@@ -1,0 +1,28 @@
+"""Tells a mistake in a user's files or machine, which needs no traceback, from a crash."""
+
+import errno
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FORBIDDEN = (errno.EACCES, errno.EROFS, errno.ENOTDIR)
+
+
+@contextmanager
+def exiting_plainly() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        lines = [f"error: {error}", *getattr(error, "__notes__", ())]
+        codes = {getattr(each, "errno", None) for each in (error, error.__cause__)}
+        if not codes.isdisjoint(_DISK_FULL):
+            lines.append("The disk is full. Free some space; `train --recover` then goes on.")
+        elif codes.isdisjoint(_FORBIDDEN) and not getattr(error, "is_user_error", False):
+            raise
+        sys.exit("\n".join(lines))
+
+
+def call_plainly(rank: int, worker: Callable[..., object], *args: object) -> None:
+    with exiting_plainly():
+        worker(rank, *args)

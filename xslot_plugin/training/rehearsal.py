@@ -1,0 +1,74 @@
+"""Made-up rows, labelled by an earlier model, that keep it from unlearning what new data lacks.
+
+An archive holds no utterances, so they are random strings of its words. Those that it labels most
+surely are then crossed with each other, which gathers the words that matter to each label.
+"""
+
+from collections import Counter
+from itertools import accumulate
+from random import Random
+from statistics import fmean
+
+from xslot_plugin.data.spans import tags_to_spans
+from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.predictors.predictor import UtterancePredictor
+
+_ROUNDS = 3
+_DRAWN = 5000  # For each language and round.
+_ROWS_PER_LABEL = 600
+_ENOUGH_REAL_ROWS = 5
+_MAX_WORD_LENGTH = 50
+
+
+def rehearsal(
+    predictor: UtterancePredictor, words: dict[str | None, list[str]], real: list[Utterance]
+) -> list[Utterance]:
+    """`words` are each language's, the commonest first."""
+    counts = Counter((row.language, label) for row in real for label in _labels(row))
+    random, rows = Random(0), []
+    for language, own in words.items():
+        own = [word for word in own if 0 < len(word) <= _MAX_WORD_LENGTH]
+        zipf = list(accumulate(1 / (rank + 10) for rank in range(len(own))))
+        kept: list[Utterance] = []
+        for _ in range(_ROUNDS if own else 0):
+            drawn = {each.tokens: each for each in kept}
+            for _ in range(_DRAWN):
+                tokens = random.choices(own, cum_weights=zipf, k=random.randint(2, 10))
+                if kept:
+                    tokens = _crossed(random.choice(kept), random.choice(kept), tokens[0], random)
+                drawn[tuple(tokens)] = Utterance.from_tokens(tokens, language=language)
+            kept = _surest(predictor, list(drawn.values()))
+        rows += [
+            row
+            for row in kept
+            if any(counts[language, label] < _ENOUGH_REAL_ROWS for label in _labels(row))
+        ]
+    return rows
+
+
+def _crossed(first: Utterance, second: Utterance, word: str, random: Random) -> list[str]:
+    start = first.tokens[: random.randint(1, len(first.tokens))]
+    tokens = [*start, *second.tokens[random.randrange(len(second.tokens)) :]][:12]
+    tokens[random.randrange(len(tokens))] = word
+    return tokens
+
+
+def _surest(predictor: UtterancePredictor, rows: list[Utterance]) -> list[Utterance]:
+    """The best rows of each label, with the model's labels."""
+    scored = []
+    for row, result in zip(rows, predictor.predict_utterances(rows), strict=True):
+        guesses = filter(None, [result["intent"], *result["slots"]])
+        sureness = fmean([guess["confidence"] for guess in guesses] or [0])
+        scored.append((sureness, predictor.labelled(row, result)))
+    counts: Counter[str] = Counter()
+    kept = []
+    for _, row in sorted(scored, key=lambda pair: -pair[0]):
+        if any(counts[label] < _ROWS_PER_LABEL for label in _labels(row)):
+            counts.update(_labels(row))
+            kept.append(row)
+    return kept
+
+
+def _labels(row: Utterance) -> set[str]:
+    slots = {f"slot {span.label}" for span in tags_to_spans(row.tags or ())}
+    return slots | ({f"intent {row.intent}"} if row.intent else set())
