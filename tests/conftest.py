@@ -12,6 +12,9 @@ from hypothesis import settings
 from tests.helpers import FIXTURES, ROOT, allennlp
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "long", max_examples=5000, derandomize=False, deadline=5000, database=None
+)
 settings.load_profile("seeded")
 
 

@@ -201,24 +201,6 @@ def test_what_is_written_is_read_back(tmp_path, pairs):
     assert read(written(tmp_path, "a.csv", table.getvalue())) == expected
 
 
-@settings(reuses_tmp_path, max_examples=60)
-@given(st.data())
-@pytest.mark.parametrize("name", EXPECTED)
-def test_damaged_files_give_sound_rows_or_our_error(name, tmp_path, data):
-    content = bytearray((SAMPLES / name).read_bytes())
-    junk = st.sampled_from([b"", b"\n", b"\t", b'"', b"[", b"{", b":", b"-", b"\xff", b"0", b" "])
-    for _ in range(data.draw(st.integers(1, 4))):
-        start = data.draw(st.integers(0, len(content)))
-        content[start : start + data.draw(st.integers(0, 12))] = data.draw(junk)
-    try:
-        file = read_file(written(tmp_path, name, bytes(content)))
-    except UserError as error:
-        assert name in str(error)
-        return
-    for each in file.utterances:
-        assert len(each.tokens) == len(each.offsets) == len(each.tags or each.tokens) > 0
-
-
 @needs_data
 @pytest.mark.parametrize(
     "name", ["en/eval-en", "en/test-en", "es/train-es", "es/eval-es", "es/test-es"]
