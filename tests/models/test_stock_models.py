@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+import torch
 from _jsonnet import evaluate_file
 from allennlp.predictors import Predictor
 
@@ -13,12 +14,33 @@ from tests.helpers import (
     allennlp,
     build,
     json_lines,
+    jsonnet_config,
     metrics_of,
     train_here,
     with_gradients,
 )
 
 CRF_TAGGER = ROOT / "training_configs/examples/crf_tagger.jsonnet"
+
+
+@pytest.mark.parametrize(
+    ("name", "metric"),
+    [
+        ("simple_tagger", "f1-measure-overall"),
+        ("basic_classifier", "accuracy"),
+        ("stock_encoders", "exact_match"),
+    ],
+)
+def test_the_examples_learn(name, metric, tmp_path):
+    train_here(jsonnet_config(f"examples/{name}"), tmp_path)
+    assert metrics_of(tmp_path)[f"best_validation_{metric}"] > 0.8
+
+
+def test_the_crf_and_discriminator_in_a_model_of_ones_own(tmp_path):
+    package = ["--include-package", "training_configs.examples.own_model"]
+    allennlp("train", CRF_TAGGER.with_name("own_model.jsonnet"), "-s", tmp_path, *package)
+    assert metrics_of(tmp_path)["best_validation_accuracy"] > 0.7
+    assert torch.load(tmp_path / "best.th")["discriminator.steps"] > 0
 
 
 def test_crf_tagger_trains_and_is_served(tmp_path):
