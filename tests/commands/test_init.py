@@ -85,6 +85,10 @@ def test_intents_alone_with_vector_files_and_splits_in_one_file(tmp_path):
             ["--train", "de=bad.csv", "--skip-bad-rows", "--recipe", "weight-transfer"],
             "two languages",
         ),
+        (
+            ["--train", "en=slots.csv", "--train", "de=intents.csv", "--recipe", "adversarial"],
+            "de: no slots are marked",
+        ),
         (["--vectors", "en=a.vec", "--vectors", "es=b.vec"], "3 dimensions"),
         ([], "Check its name and the network"),
     ],
@@ -93,6 +97,8 @@ def test_mistakes_name_their_cause(options, message, tmp_path):
     files = {
         "empty.csv": "",
         "bad.csv": "text,intent\na,b\n[a](b,c\n",
+        "slots.csv": "text,intent\n[a](b),c\n",
+        "intents.csv": "text,intent\na,c\n",
         "a.vec": "a 1 2",
         "b.vec": "a 1 2 3",
     }

@@ -62,6 +62,12 @@ def stages(recipe: str, train: list[Utterance], dev: list[Utterance]) -> list[St
     sizes = Counter(each.language for each in train)
     if recipe in ("adversarial", "weight-transfer") and None in sizes:
         raise UserError(f"The {recipe} recipe needs every row's language. Write paths as en=PATH.")
+    tagged = {each.language for each in train if each.tags is not None}
+    if recipe == "adversarial" and tagged and (untagged := sorted(map(str, sizes.keys() - tagged))):
+        raise UserError(
+            f"{', '.join(untagged)}: no slots are marked, so the adversarial recipe would tag with "
+            "weights that no slot trained. Mark them, or use the fast or accurate recipe."
+        )
     if recipe != "weight-transfer":
         return [Stage("experiment", train, dev)]
     if len(sizes) < 2:
