@@ -1,0 +1,63 @@
+"""Where the plugin steps into the stock commands, and how they fail."""
+
+import functools
+from typing import Any
+
+from xslot_compat.failures import call_plainly, exiting_plainly
+from xslot_compat.imports import View
+from xslot_compat.mends.table import mends
+
+
+@mends("commands.train")
+def prepare_xslot_runs(train: Any) -> None:
+    """Stock defaults leak dev data into the vocabulary and leave our files out of the archive."""
+    train_model, create = train.train_model, train.training_util.create_serialization_dir
+
+    def open_folder(*args: Any) -> None:
+        from xslot_plugin.training.run_folder import open_run_folder
+
+        open_run_folder(create, *args)
+
+    @functools.wraps(train_model)
+    def train_to_the_end(params: Any, serialization_dir: Any, *args: Any, **kwargs: Any) -> Any:
+        from xslot_plugin.training.unmeasured import name_unmeasured_targets
+
+        model = train_model(params, serialization_dir, *args, **kwargs)
+        name_unmeasured_targets(serialization_dir)
+        return model
+
+    train.training_util = View(train.training_util, create_serialization_dir=open_folder)
+    train.train_model = train_to_the_end
+
+
+@mends("commands.predict")
+def let_predictors_read_files(predict: Any) -> None:
+    """`predict` drops blank lines and decodes only UTF-8, so a predictor may bring a manager."""
+    stock = predict._PredictManager
+
+    def choose(cls: type, predictor: Any = None, *args: Any, **kwargs: Any) -> Any:
+        own = getattr(predictor, "predict_manager", None)
+        return object.__new__(cls) if own is None else own(*args, **kwargs)
+
+    stock.__new__ = choose
+
+
+@mends("commands")
+def report_mistakes_plainly(commands: Any) -> None:
+    """A mistake in a user's file is no crash of ours: its message needs no traceback."""
+    commands.main = exiting_plainly()(commands.main)
+
+
+@mends("commands.train")
+def report_workers_mistakes_plainly(train: Any) -> None:
+    """The same, in the processes of a distributed run."""
+    mp = train.mp
+
+    def spawn(worker: Any, args: Any, nprocs: int) -> None:
+        try:
+            mp.spawn(call_plainly, args=(worker, *args), nprocs=nprocs)
+        except mp.ProcessExitedException as error:
+            vars(error)["is_user_error"] = True
+            raise
+
+    train.mp = View(mp, spawn=spawn)
