@@ -2,7 +2,8 @@
 
     python benchmarks/scale.py [PART ...] [--archive model.tar.gz]
 
-All input is generated. Each figure is for the whole process, with its peak memory.
+All input is generated; `million` starts from the data under data/. Each figure is for the whole
+process, with its peak memory.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from processes import ALLENNLP, ROOT, run, write_lines
 
+from xslot_plugin.data.formats.reading import read_files
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER
 
 WORDS = ["alarma", "mañana", "pon", "una", "para", "las", "el", "tiempo", "en", "hoy", "7", "?"]
@@ -116,11 +118,29 @@ def time_models(folder):
             timed("  evaluate on them", folder, "evaluate", folder / "run/model.tar.gz", data)
 
 
+def time_million(folder):
+    """An epoch of `fast` on Schuster's English, with one word in each row changed."""
+    (file,) = read_files(str(ROOT / "data/schuster/en/train-en.conllu"))
+    generator = random.Random(0)
+
+    def varied(row):
+        tokens = list(row.tokens)
+        tokens[generator.randrange(len(tokens))] = f"w{generator.randrange(100_000)}"
+        return json.dumps({"tokens": tokens, "tags": row.tags, "intent": row.intent})
+
+    rows = map(varied, generator.choices(file.utterances, k=1_000_000))
+    data, project = write_lines(folder / "data.jsonl", rows), folder / "project"
+    timed("init, 1,000,000 rows", folder, "xslot", "init", project, "--train", f"en={data}")
+    options = ["-s", project / "run", "-o", '{"trainer.num_epochs": 1}']
+    timed("  train on them for an epoch", folder, "train", project / "experiment.jsonnet", *options)
+
+
 PARTS = {
     "reading": time_reading,
     "vectors": time_vectors,
     "gazetteers": time_gazetteers,
     "models": time_models,
+    "million": time_million,
 }
 
 if __name__ == "__main__":
