@@ -12,6 +12,7 @@ from typing import Any
 from allennlp.common import Params
 
 from xslot_plugin.data.paths import data_paths
+from xslot_plugin.training.config import transfer_option
 
 _LIBRARIES = ("allennlp", "allennlp-models", "torch", "transformers", "tokenizers", "icu4py")
 _PLUGIN = Path(__file__).parent.parent
@@ -44,9 +45,8 @@ def config_digest(config: Any, own_folder: Path, *others: str) -> str:
 
 def _source_config(config: Any) -> str | None:
     """Its imports and its data matter too."""
-    for key in ("model", "initializer", "transfer", "source_config"):
-        config = config.get(key) if isinstance(config, dict) else None
-    return config and str(Path(config))
+    path = transfer_option(config, "source_config")
+    return path and str(Path(path))
 
 
 def _named_paths(value: Any) -> Iterator[Path]:

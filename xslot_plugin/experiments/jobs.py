@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from xslot_plugin.data.readers import UtteranceReader
-from xslot_plugin.data.store import written_whole
+from xslot_plugin.data.store import write_whole
 from xslot_plugin.experiments.fingerprints import code_digest, config_digest
 from xslot_plugin.experiments.plan import Run
 from xslot_plugin.reports.outcomes import Outcome
@@ -43,13 +43,15 @@ class Job:
         run, trained = self.archive.parent, self.folder / "trained"
         if not trained.exists():
             config = self.folder / "config.json"
-            _write(config, json.dumps(self._config(), indent=2))
+            write_whole(config, json.dumps(self._config(), indent=2))
             yield ["train", config, "-s", run, "--recover", "--file-friendly-logging"]
             trained.touch()
             for checkpoint in run.glob("*.th"):
                 checkpoint.unlink()
         requests, draft = self.folder / "test.jsonl", self.folder / "predictions.draft"
-        _write(requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows))
+        write_whole(
+            requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows)
+        )
         options = ["--predictor", "xslot", "--silent", "--cuda-device", 0 if gpu else -1]
         yield ["predict", self.archive, requests, "--output-file", draft, *options]
         draft.replace(draft.with_suffix(".jsonl"))
@@ -97,8 +99,3 @@ def jobs_of(runs: list[Run], folder: Path, packages: list[str]) -> dict[Run, Job
         own = next((folder / "runs").glob(f"*-{digest}"), folder / "runs" / f"{name}-{digest}")
         jobs[run] = by_digest.setdefault(digest, Job(run, own, source))
     return jobs
-
-
-def _write(path: Path, text: str) -> None:
-    with written_whole(path) as draft:
-        draft.write_text(text, encoding="utf-8")

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import astuple, fields
 from pathlib import Path
 
-from xslot_plugin.data.store import written_whole
+from xslot_plugin.data.store import write_whole, written_whole
 from xslot_plugin.experiments.results import Result
 
 MARKDOWN, CSV = "results.md", "results.csv"
@@ -28,9 +28,8 @@ def write_tables(folder: Path, results: list[Result], failures: dict[str, str]) 
     if failures:
         listed = (f"- {_escaped(name)}: {_escaped(cause)}" for name, cause in failures.items())
         lines += ["## Failed runs", "", *listed, ""]
-    for name, text in ((MARKDOWN, "\n".join(lines)), (CSV, _csv(results))):
-        with written_whole(folder / name) as draft:
-            draft.write_text(text, encoding="utf-8", newline="")
+    write_whole(folder / MARKDOWN, "\n".join(lines))
+    write_whole(folder / CSV, _csv(results))
     return "\n".join(lines)
 
 

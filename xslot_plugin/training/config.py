@@ -48,6 +48,13 @@ def complete_config(config: dict[str, Any]) -> None:
             config["data_loader"].setdefault("seed", config.get("pytorch_seed") or 0)
 
 
+def transfer_option(config: Any, name: str) -> Any:
+    """None if the config has no transfer, or no such option in it."""
+    for key in ("model", "initializer", "transfer", name):
+        config = config.get(key) if isinstance(config, dict) else None
+    return config
+
+
 def _section(config: dict[str, Any], key: str) -> dict[str, Any]:
     """AllenNLP takes a bare name for `{"type": name}`."""
     if isinstance(config.get(key), str):

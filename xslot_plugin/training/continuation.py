@@ -92,10 +92,10 @@ def _teach(loader: Json, path: Path, ratio: float) -> None:
 def _words(vocab: Vocabulary) -> dict[str | None, list[str]]:
     """An archive that does not list its training words may still have embedded them."""
     namespace = TRAINING_WORDS if TRAINING_WORDS in vocab.get_namespaces() else WORDS
-    words = defaultdict(list)
+    words, known = defaultdict(list), known_languages(vocab)
     for entry in list(vocab.get_index_to_token_vocabulary(namespace).values())[FIRST_KNOWN:]:
         language, word = entry.split(" ", 1) if " " in entry else ("", entry)
-        words[language if language in known_languages(vocab) else None].append(word)
+        words[language if language in known else None].append(word)
     return words
 
 

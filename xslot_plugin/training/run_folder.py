@@ -10,8 +10,8 @@ from allennlp.common import Params
 from allennlp.training.util import make_vocab_from_params
 
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.store import FOLDER, written_whole
-from xslot_plugin.training.config import complete_config, mentions_ours
+from xslot_plugin.data.store import FOLDER, write_whole
+from xslot_plugin.training.config import complete_config, mentions_ours, transfer_option
 from xslot_plugin.training.continuation import CONTINUE_FROM, continuing
 
 logger = logging.getLogger(__name__)
@@ -31,9 +31,9 @@ def open_run_folder(create: Create, params: Params, path: str, recover: bool, fo
         if force:
             _refuse_to_delete_source(config, folder)
         elif recover and _lost_its_config(folder, text):
-            _write_config(folder, text)
+            write_whole(folder / "config.json", text)
         create(params, path, recover, force)
-        _write_config(folder, text)
+        write_whole(folder / "config.json", text)
         for draft in folder.glob(f"{FOLDER}/.draft-*"):  # They would be archived.
             shutil.rmtree(draft)
         bring_earlier_model()
@@ -51,14 +51,7 @@ def _lost_its_config(folder: Path, text: str) -> bool:
     return file.is_file() and text.encode().startswith(file.read_bytes())
 
 
-def _write_config(folder: Path, text: str) -> None:
-    with written_whole(folder / "config.json") as draft:
-        draft.write_text(text, encoding="utf-8")
-
-
 def _refuse_to_delete_source(config: dict, folder: Path) -> None:
-    source = config
-    for key in ("model", "initializer", "transfer", "archive"):
-        source = source.get(key, {}) if isinstance(source, dict) else {}
+    source = transfer_option(config, "archive")
     if isinstance(source, str) and Path(source).resolve().is_relative_to(folder.resolve()):
         raise UserError(f"--force would delete {source}, which this run starts from. Change -s.")
