@@ -67,6 +67,32 @@ def test_an_interrupted_experiment_with_a_failing_run(tmp_path):
     assert (tmp_path / "out/slot_f1_es.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_config_that_names_no_part_of_ours(tmp_path):
+    (tmp_path / "own_reader.py").write_text(
+        "from allennlp.data import DatasetReader\n"
+        "from xslot_plugin.data.readers import UtteranceReader\n"
+        "@DatasetReader.register('own')\n"
+        "class OwnReader(UtteranceReader): ...\n"
+    )
+    config = {
+        "dataset_reader": {"type": "own", "token_indexers": {"tokens": {"type": "single_id"}}},
+        "train_data_path": str(FIXTURES / "train-es.conllu"),
+        "test_data_path": str(FIXTURES / "test-es.conllu"),
+        "model": {
+            "type": "simple_tagger",
+            "text_field_embedder": {"token_embedders": {"tokens": {"embedding_dim": 16}}},
+            "encoder": {"type": "pass_through", "input_dim": 16},
+        },
+        "data_loader": {"batch_size": 8},
+        "trainer": {"optimizer": {"type": "adam", "lr": 0.1}, "num_epochs": 2, "cuda_device": -1},
+    }
+    plan = write_plan(tmp_path, [{"name": "stock", "config": config}])
+    allennlp("xslot", "experiment", plan, "-s", "out", "--include-package=own_reader", cwd=tmp_path)
+    with (tmp_path / "out/results.csv").open() as file:
+        (row,) = csv.DictReader(file)
+    assert row["metric"] == "slot_f1_es" and float(row["mean"]) > 20
+
+
 def test_a_run_is_known_by_its_config_data_and_code(tmp_path, monkeypatch):
     data, code = tmp_path / "train-es.conllu", tmp_path / "own_parts.py"
     shutil.copy(FIXTURES / data.name, data)

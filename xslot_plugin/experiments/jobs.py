@@ -13,6 +13,7 @@ from xslot_plugin.data.store import write_whole
 from xslot_plugin.experiments.fingerprints import code_digest, config_digest
 from xslot_plugin.experiments.plan import Run
 from xslot_plugin.reports.outcomes import Outcome
+from xslot_plugin.training.command import train_command
 
 _READING_OPTIONS = ("on_bad_row", "exclude_intents", "encoding", "max_instances", "task")
 
@@ -44,7 +45,7 @@ class Job:
         if not trained.exists():
             config = self.folder / "config.json"
             write_whole(config, json.dumps(self._config(), indent=2))
-            yield ["train", config, "-s", run, "--recover", "--file-friendly-logging"]
+            yield [*train_command(config, run), "--file-friendly-logging"]
             trained.touch()
             for checkpoint in run.glob("*.th"):
                 checkpoint.unlink()

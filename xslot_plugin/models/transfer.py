@@ -21,9 +21,12 @@ from xslot_plugin.models.axes import Axes, named_axes
 logger = logging.getLogger(__name__)
 
 # The process outlives a parent that is killed, and the recovered run must wait for it.
-_LOCKED_ALLENNLP = """
-import sys, filelock, allennlp.__main__
-with filelock.FileLock(sys.argv.pop(1)):
+_LOCKED_TRAINING = """
+import pathlib, sys, filelock, allennlp.__main__
+from xslot_plugin.training.command import train_command
+config, folder = sys.argv[1:]
+with filelock.FileLock(f"{folder}.busy"):
+    sys.argv[1:] = train_command(config, pathlib.Path(folder))
     allennlp.__main__.run()
 """
 
@@ -157,8 +160,7 @@ def _train(config: str, archive: Path) -> None:
         if finished.exists():
             return
         logger.info("Training the source model of %s", config)
-        arguments = [f"{folder}.busy", "train", config, "-s", str(folder), "--recover"]
-        if subprocess.run([sys.executable, "-c", _LOCKED_ALLENNLP, *arguments]).returncode:
+        if subprocess.run([sys.executable, "-c", _LOCKED_TRAINING, config, folder]).returncode:
             raise UserError(f"The source model of {config} did not train: see the error above.")
         finished.touch()
 
