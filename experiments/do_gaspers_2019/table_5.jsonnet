@@ -4,13 +4,17 @@ local data = import '../../training_configs/adversarial/schuster.libsonnet';
 // Name lists from all the Spanish rows would leak into the smaller samples.
 local common = { names:: null, vectors:: data(['en', 'es']).vectors, test_data_path: rows.monolingual.test_data_path };
 local target = rows.monolingual + common + { train_data_path: data(['es']).train_data_path };
-local sizes = { language: 'es', rows: [100, 200, 400, 800, 1600] };
+local epochs = { '100': 30, '200': 20, '400': 15, '800': 10, '1600': 8 };
+local sizes = {
+  language: 'es',
+  rows: std.sort(std.map(std.parseInt, std.objectFields(epochs))),
+  overrides: { [size]: { 'trainer.num_epochs': epochs[size] } for size in std.objectFields(epochs) },
+};
 
 {
-  seeds: [1, 2, 3],
   baseline: 'target only',
   variants: [
-    { name: 'source', config: rows.source + common, seeds: [1] },
+    { name: 'source', config: rows.source + common + { trainer+: { num_epochs: 1 } } },
     { name: 'target only', config: target, sizes: sizes },
     { name: 'transfer', config: target, sizes: sizes, starts_from: 'source' },
   ],

@@ -3,10 +3,9 @@ local common = import 'common.libsonnet';
 local levels = ['chars', 'aligned', 'encoder', 'crf'];
 
 {
-  seeds: [1, 2, 3],
   metrics: ['slot_f1_es'],
   baseline: 'baseline',
-  variants: [{ name: 'baseline', config: common.baseline }] + [
+  variants: [{ name: 'baseline', config: common.baseline, seeds: [1, 2, 3] }] + [
     {
       name: 'only ' + level,
       config: common.full + common.without_discriminator + { share:: { [each]: each == level for each in levels } },

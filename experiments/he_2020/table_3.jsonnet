@@ -5,22 +5,21 @@ local data = import '../../training_configs/adversarial/schuster.libsonnet';
 local both = { vectors:: data(['en', 'es']).vectors };
 
 {
-  seeds: [1, 2, 3],
   metrics: ['slot_f1_es'],
   baseline: 'baseline',
   variants: [
-    { name: 'baseline', config: common.baseline, published: { slot_f1_es: 86.05 } },
-    { name: 'English source', config: common.baseline_en + both, seeds: [1] },
+    { name: 'baseline', config: common.baseline, seeds: [1, 2, 3], published: { slot_f1_es: 86.05 } },
+    { name: 'English source', config: common.baseline_en + both },
     { name: 'fine-tuned', config: common.baseline + both, starts_from: 'English source' },
     {
       name: 'transformer',
       config: (import '../../xslot_plugin/jsonnet/recipes.libsonnet').accurate + data(['es']) + {
         encoder_name:: 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2',
         data_loader+: { batch_size: 32 },
-        trainer+: { num_epochs: 10 },
+        trainer+: { num_epochs: 5 },
       },
       published: { slot_f1_es: 87.10 },
     },
-    { name: 'full', config: common.full, published: { slot_f1_es: 88.14 } },
+    { name: 'full', config: common.full, seeds: [1, 2, 3], published: { slot_f1_es: 88.14 } },
   ],
 }
