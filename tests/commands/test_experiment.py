@@ -13,6 +13,8 @@ from xslot_plugin.data.errors import UserError
 from xslot_plugin.experiments import fingerprints
 from xslot_plugin.experiments.jobs import jobs_of
 from xslot_plugin.experiments.plan import read_plan
+from xslot_plugin.experiments.results import Result
+from xslot_plugin.experiments.tables import write_tables
 
 NAME = "=more | <b>$"
 
@@ -91,6 +93,11 @@ def test_a_config_that_names_no_part_of_ours(tmp_path):
     with (tmp_path / "out/results.csv").open() as file:
         (row,) = csv.DictReader(file)
     assert row["metric"] == "slot_f1_es" and float(row["mean"]) > 20
+
+
+def test_a_tiny_p_is_not_shown_as_zero(tmp_path):
+    result = Result("b", None, "slot_f1", 3, 73.0, 0.4, None, "a", 10.9, p_seeds=4e-6, p_rows=4e-4)
+    assert "| +10.90 | below 0.0001 | 0.0004 |" in write_tables(tmp_path, [result], {})
 
 
 def test_a_run_is_known_by_its_config_data_and_code(tmp_path, monkeypatch):

@@ -37,6 +37,9 @@ def _markdown(results: list[Result]) -> list[str]:
     def shown(value: object, form: str = "") -> str:
         return "" if value is None else format(value, form)
 
+    def p_value(value: float | None) -> str:
+        return "below 0.0001" if value is not None and value < 0.0001 else shown(value, ".4f")
+
     columns = {
         "Variant": [_escaped(each.variant) for each in results],
         "Rows": [shown(each.rows) for each in results],
@@ -46,8 +49,8 @@ def _markdown(results: list[Result]) -> list[str]:
         "Published": [_escaped(shown(each.published)) for each in results],
         "Baseline": [_escaped(each.baseline or "") for each in results],
         "Gain": [shown(each.gain, "+.2f") for each in results],
-        "p, seeds": [shown(each.p_seeds, ".4f") for each in results],
-        "p, rows": [shown(each.p_rows, ".4f") for each in results],
+        "p, seeds": [p_value(each.p_seeds) for each in results],
+        "p, rows": [p_value(each.p_rows) for each in results],
     }
     filled = [[name, "---", *cells] for name, cells in columns.items() if any(cells)]
     return [f"| {' | '.join(cells)} |" for cells in zip(*filled, strict=True)]
