@@ -12,8 +12,8 @@ from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.store import write_whole
 from xslot_plugin.experiments.fingerprints import code_digest, config_digest
 from xslot_plugin.experiments.plan import Run
+from xslot_plugin.models.train_command import train_command
 from xslot_plugin.reports.outcomes import Outcome
-from xslot_plugin.training.command import train_command
 
 _READING_OPTIONS = ("on_bad_row", "exclude_intents", "encoding", "max_instances", "task")
 

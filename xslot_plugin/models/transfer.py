@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 # The process outlives a parent that is killed, and the recovered run must wait for it.
 _LOCKED_TRAINING = """
 import pathlib, sys, filelock, allennlp.__main__
-from xslot_plugin.training.command import train_command
+from xslot_plugin.models.train_command import train_command
 config, folder = sys.argv[1:]
 with filelock.FileLock(f"{folder}.busy"):
     sys.argv[1:] = train_command(config, pathlib.Path(folder))
