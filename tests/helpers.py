@@ -1,10 +1,15 @@
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
+from allennlp import commands
 from allennlp.commands import train
 from allennlp.common import Params
 from allennlp.data import DataLoader, DatasetReader, Vocabulary
@@ -37,6 +42,34 @@ def allennlp(*arguments, fails=False, cwd=ROOT, stdin=None, env=None):
     assert bool(done.returncode) == fails, done.stdout[-2000:] + done.stderr[-4000:]
     assert "Traceback" not in done.stderr, done.stderr[-4000:]
     return done
+
+
+def allennlp_here(*arguments, fails=False, cwd=ROOT):
+    """The same command in this process, which saves seconds where only a message is checked."""
+    output, message = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), ""
+    with (
+        chdir(cwd),
+        redirect_stdout(output),
+        patch.object(sys, "argv", ["allennlp", *map(str, arguments)]),
+    ):
+        try:
+            commands.main("allennlp")
+        except SystemExit as stop:
+            message = str(stop.code or "")
+    assert bool(message) == fails, message
+    return SimpleNamespace(stdout=output.buffer.getvalue().decode(), stderr=message)
+
+
+def written(folder, name, content):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def contents(folder):
+    """Every file under a folder, to show that none was changed."""
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
 
 
 def python(code):

@@ -1,5 +1,6 @@
 """Reads model archives with the checks that AllenNLP leaves out."""
 
+import json
 import pickle
 import shutil
 import tarfile
@@ -24,9 +25,19 @@ class CheckedArchive(tarfile.TarFile):
                 pass
             if lacking := [part for part in _PARTS if not any(Path(path).glob(part))]:
                 raise tarfile.ReadError(f"it lacks {' and '.join(lacking)}")
+            for config in (Path(path, "config.json"), *Path(path).glob("xslot/**/config.json")):
+                _require_json(config)
         except BaseException:
             shutil.rmtree(path, ignore_errors=True)
             raise
+
+
+def _require_json(config: Path) -> None:
+    """AllenNLP reads it as jsonnet, which could import any file or environment variable."""
+    try:
+        json.loads(config.read_bytes())
+    except (ValueError, RecursionError):
+        raise tarfile.ReadError("its config is not JSON") from None
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Tells a mistake in a user's files or machine, which needs no traceback, from a crash."""
 
 import errno
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+_STOPS = {"KeyboardInterrupt": signal.SIGINT, "SigTermReceived": signal.SIGTERM}
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _FORBIDDEN = (errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
@@ -13,7 +15,10 @@ _FORBIDDEN = (errno.EACCES, errno.EROFS, errno.ENOTDIR)
 def exiting_plainly() -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if type(error).__name__ in _STOPS:
+            print(*getattr(error, "__notes__", ["Stopped."]), sep="\n", file=sys.stderr)
+            sys.exit(128 + _STOPS[type(error).__name__])
         lines = [f"error: {error}", *getattr(error, "__notes__", ())]
         codes = {getattr(each, "errno", None) for each in (error, error.__cause__)}
         if not codes.isdisjoint(_DISK_FULL):

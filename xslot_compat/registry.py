@@ -10,10 +10,12 @@ import logging
 import pkgutil
 from collections.abc import Callable, Iterator
 
+from xslot_compat.hooks import plugin_names
+
 logger = logging.getLogger(__name__)
 
 # Likeliest first: the search stops at the first package that registers the name.
-_unsearched = ["xslot_plugin", "allennlp_models.tagging", "allennlp", "allennlp_models"]
+_unsearched = [*plugin_names(), "allennlp_models.tagging", "allennlp", "allennlp_models"]
 _SCRIPTS_AND_ALIASES = ("_", "test", "tools", "sanity_checks", "task_checklists")
 
 

@@ -1,23 +1,37 @@
 import json
 import shutil
 import tarfile
-from collections import Counter
 
 import pytest
+import torch
 from allennlp.common import Params
 from allennlp.predictors import Predictor
 
-from tests.helpers import FIXTURES, SAMPLES, allennlp, json_lines, read
+from tests.helpers import (
+    FIXTURES,
+    ROOT,
+    SAMPLES,
+    allennlp,
+    allennlp_here,
+    build,
+    json_lines,
+    read,
+    train_here,
+    written,
+)
 from xslot_plugin.data.licences import record_licence
-from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.utterance import Utterance
-from xslot_plugin.project.holdout import hold_out
 
 SHORT = json.dumps({"trainer.num_epochs": 1})
 
 
 def init(folder, encoder, *options, **how):
     return allennlp("xslot", "init", folder, "--encoder", encoder, *options, **how)
+
+
+def refusal(folder, encoder, *options, **how):
+    arguments = "xslot", "init", folder, "--encoder", encoder, *options
+    return allennlp_here(*arguments, fails=True, **how).stderr
 
 
 def test_three_commands_from_a_sheet_and_a_rasa_file(tiny_encoder, tmp_path):
@@ -72,7 +86,7 @@ def test_intents_alone_with_vector_files_and_splits_in_one_file(tmp_path):
     allennlp("train", tmp_path / "m/experiment.jsonnet", "-s", tmp_path / "run", "-o", SHORT)
     result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("alarm")
     assert result["slots"] == [] and result["intent"]["label"].startswith("intent")
-    assert "exists" in init(tmp_path / "m", "unused", *options, fails=True).stderr
+    assert "exists" in refusal(tmp_path / "m", "unused", *options)
 
 
 @pytest.mark.parametrize(
@@ -104,29 +118,75 @@ def test_mistakes_name_their_cause(options, message, tmp_path):
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    done = init(
-        "m", "some/encoder", *options, fails=True, cwd=tmp_path, env={"HF_HUB_OFFLINE": "1"}
-    )
-    assert message in done.stderr
+    assert message in refusal("m", "./no/such/encoder", *options, cwd=tmp_path)
     assert not (tmp_path / "m").exists()
 
 
-def test_the_hold_out_is_stratified_and_shares_no_text():
-    rows = [
-        Utterance.from_text(f"{intent} {n // 2}{'?' * (n % 2)}", language, intent)
-        for language, intent, size in [
-            ("en", "a", 400),
-            ("en", "b", 200),
-            ("de", "c", 100),
-            ("de", "d", 2),
-        ]
-        for n in range(size)
+def test_force_keeps_what_the_user_edited(tiny_encoder, tmp_path):
+    options = "--encoder", tiny_encoder, "--train", FIXTURES / "train-en.conllu", "--target", "es"
+    pairs = written(tmp_path, "pairs.txt", "soup sopa\nrice arroz\n")
+    options += "--dictionary", f"es={pairs}"
+    project = tmp_path / "m"
+    allennlp_here("xslot", "init", project, *options, "--dev", FIXTURES / "dev-en.conllu")
+    assert "Kept" not in allennlp_here("xslot", "init", project, *options, "--force").stdout
+    assert not (project / "data/dev.jsonl").exists()
+    kept = [
+        project / n for n in ("experiment.jsonnet", "lib/xslot.libsonnet", "data/dictionary-es.tsv")
     ]
-    train, dev = hold_out(rows)
-    assert Counter(each.intent for each in dev) == {"a": 40, "b": 20, "c": 10}
-    assert len(train) + len(dev) == len(rows)
-    assert not {wording(each.text) for each in train} & {wording(each.text) for each in dev}
-    assert hold_out(rows[:100]) == (rows[:100], [])
+    rows = (project / "data/train.jsonl").read_text()
+    for path in (*kept, project / "data/train.jsonl"):
+        path.write_text("mine")
+    for _ in range(2):
+        said = allennlp_here("xslot", "init", project, *options, "--target", "fr", "--force").stdout
+        assert all(path.read_text() == "mine" and f"Kept {path}" in said for path in kept)
+    assert '"fr"' in (project / "experiment.jsonnet.new").read_text()
+    assert (project / "data/train.jsonl.edited-1").read_text() == "mine"
+    assert (project / "data/train.jsonl").read_text() == rows
+
+
+def test_a_language_with_few_rows_is_a_target_and_has_no_column(tiny_encoder, tmp_path):
+    rows = "".join(f"pide [sopa{n}](dish),order_food\n" for n in range(5))
+    few = written(tmp_path, "a.csv", f"text,intent\n{rows}")
+    data = "--train", FIXTURES / "train-en.conllu", "--train", f"es={few}"
+    allennlp_here(
+        "xslot", "init", tmp_path / "m", "--encoder", tiny_encoder, "--recipe", "adversarial", *data
+    )
+    config = Params.from_file(tmp_path / "m/experiment.jsonnet").as_dict(quiet=True)
+    assert config["trainer"]["targets"] == ["es"]
+    model, loader = build(config)
+    assert list(model.encoder.columns) == ["for_en"]
+    ((_, spanish),), ((_, other),) = (
+        loader.inputs([Utterance.from_text("pide sopa1", language)]) for language in ("es", "fr")
+    )
+    assert torch.equal(model.eval().read(spanish).emissions, model.read(other).emissions)
+
+
+def test_a_project_that_release_0_3_wrote_still_trains(tmp_path):
+    config = ROOT / "tests/projects/0.3.0/experiment.jsonnet"
+    allennlp("train", config, "-s", tmp_path)
+    result = Predictor.from_path(tmp_path / "model.tar.gz").predict("Eine Brezn, bitte", "de")
+    assert [(slot["value"], slot["canonical"]) for slot in result["slots"]] == [("Brezn", "Brezel")]
+
+
+@pytest.mark.parametrize("kind", ["half", "t5", "mt5"])
+@pytest.mark.parametrize("recipe", ["fast", "accurate"])
+def test_encoders_in_half_precision_or_with_a_decoder(kind, recipe, tiny_encoder, tmp_path):
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    model = AutoModel.from_pretrained(tiny_encoder).half()
+    if kind != "half":
+        sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+        model = AutoModel.from_config(AutoConfig.for_model(kind, vocab_size=90, **sizes))
+    for part in (model, AutoTokenizer.from_pretrained(tiny_encoder)):
+        part.save_pretrained(tmp_path / "encoder")
+    options = "--encoder", tmp_path / "encoder", "--recipe", recipe, "--target", "es"
+    allennlp_here("xslot", "init", tmp_path / "m", *options)
+    train_here(Params.from_file(tmp_path / "m/experiment.jsonnet", SHORT).params, tmp_path / "run")
+    result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("wake me", "en")
+    assert 0 < result["intent"]["confidence"] <= 1
+    with tarfile.open(tmp_path / "run/model.tar.gz") as archive:
+        files = [archive.extractfile(each).read() for each in archive if each.isfile()]
+    assert not any(str(tmp_path).encode() in content for content in files)
 
 
 def test_a_dictionary_teaches_a_language_and_its_licence_is_kept(tiny_encoder, tmp_path):
@@ -142,7 +202,7 @@ def test_a_dictionary_teaches_a_language_and_its_licence_is_kept(tiny_encoder, t
     assert (result["route"], result["tags"]) == ("shared", ["O", "B-dish", "O", "B-city"])
     assert "CC0" in (tmp_path / "run/xslot/dictionaries/LICENCES.json").read_text()
     pairs.write_text("pide order\nsopa soup\n")
-    assert "The first must be in" in init(tmp_path / "m", tiny_encoder, *train, fails=True).stderr
+    assert "The first must be in" in refusal(tmp_path / "m", tiny_encoder, *train)
 
 
 def test_an_accurate_model_teaches_a_fast_one(tiny_encoder, tmp_path):
@@ -191,5 +251,5 @@ def test_an_accurate_model_teaches_a_fast_one(tiny_encoder, tmp_path):
 )
 def test_mistakes_about_unlabelled_text(options, message, tiny_encoder, tmp_path):
     (tmp_path / "a.txt").write_text("hallo welt\n")
-    assert message in init("m", tiny_encoder, *options, fails=True, cwd=tmp_path).stderr
+    assert message in refusal("m", tiny_encoder, *options, cwd=tmp_path)
     assert not (tmp_path / "m").exists()

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.helpers import FIXTURES, ROOT, allennlp, read
+from tests.helpers import FIXTURES, ROOT, allennlp, allennlp_here, read
 
 MARKUP = "😀 </script><img src=x onerror=alert(1)> $data <!-- Lima"
 BROWSER = next(
@@ -37,12 +37,35 @@ def test_its_scores_are_those_of_evaluate(folder, demo_archive):
         for metric in ("slot_f1", "intent_accuracy", "exact_match"):
             assert row[metric] == pytest.approx(scores[metric + ending])
     changes = report["comparison"]
-    gain = (len(changes["fixed"]) - len(changes["broken"])) / report["scores"][0]["rows"]
+    compared = report["scores"][0]["rows"] - changes["training_rows"]
+    gain = (len(changes["fixed"]) - len(changes["broken"])) / compared
     assert changes["differences"][-1]["gain"] == pytest.approx(gain)
     assert (
         "exists"
         in allennlp("xslot", "report", demo_archive, "test.jsonl", cwd=folder, fails=True).stderr
     )
+
+
+def test_training_rows_are_told_and_left_out_of_a_comparison(demo_archive, tmp_path):
+    rows = [
+        {"text": each.text.upper(), "intent": each.intent}
+        for each in read(FIXTURES / "train-en.conllu")[:5]
+    ]
+    rows.append({"text": "never seen before", "intent": "weather"})
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    old = ROOT / "tests/archives/format-1/model.tar.gz"
+    done = allennlp_here(
+        "xslot", "report", demo_archive, "rows.jsonl", "--against", old, cwd=tmp_path
+    )
+    assert "5 of the 6 rows are in the training data" in done.stdout
+    assert f"{old} has no record" in done.stdout
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["training_rows"] == report["comparison"]["training_rows"] == 5
+    assert report["unseen_scores"][0]["rows"] == 1
+    assert all(row["text"] == "never seen before" for row in report["comparison"]["fixed"])
+    options = FIXTURES / "train-en.conllu", "--against", demo_archive, "--force"
+    allennlp_here("xslot", "report", demo_archive, *options, cwd=tmp_path)
+    assert json.loads((tmp_path / "report.json").read_text())["comparison"]["differences"] == []
 
 
 @pytest.mark.skipif(BROWSER is None, reason="no Chromium is installed")

@@ -15,7 +15,7 @@ from tests.helpers import SAMPLES
 from xslot_plugin.data.dictionary import read_dictionary
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.reading import read_file
-from xslot_plugin.data.text_files import read_lines
+from xslot_plugin.data.text_files import open_text
 from xslot_plugin.data.unlabelled import read_unlabelled
 from xslot_plugin.data.vector_files import read_vectors
 
@@ -114,5 +114,7 @@ def test_prediction_input(predictor, tmp_path, monkeypatch, data):
     with any_file(data, tmp_path / "in.jsonl", original) as path:
         predictor.predict_manager(str(path), str(tmp_path / "out"), 1, False, False).run()
         results = list(map(json.loads, (tmp_path / "out").read_bytes().splitlines()))
-        assert len(results) == len(read_lines(path))
+        with open_text(path) as text:
+            lines = list(text)
+        assert len(results) == len(lines)
         assert all("error" in each or len(each["tags"]) == len(each["tokens"]) for each in results)

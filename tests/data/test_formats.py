@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.helpers import DATA, SAMPLES, needs_data, read
+from tests.helpers import DATA, SAMPLES, allennlp_here, needs_data, read, written
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats import json_lines
 from xslot_plugin.data.formats.reading import read_file
@@ -44,7 +44,8 @@ EXPECTED = {
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "windows-1252": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "utf-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
     "old mac": lambda text: text.replace("\n", "\r").encode(),
     "no final newline": lambda text: text.rstrip("\n").encode(),
     "blank rows": lambda text: f"\n\n{text}\n \n".encode(),
@@ -58,13 +59,6 @@ def summary(utterance):
         for label, start, end in tags_to_spans(utterance.tags)
     ]
     return " ".join([str(utterance.intent), *slots])
-
-
-def written(folder, name, text):
-    path = folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return path
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -130,12 +124,6 @@ def test_a_bad_row_has_its_line_and_cause(name, text, line, cause, tmp_path):
     assert found_line == line and cause in found_cause
 
 
-def test_an_unknown_encoding_fails_row_by_row_until_it_is_named(tmp_path):
-    path = written(tmp_path, "a.csv", "text,intent\nкакая погода,a\nhi,b\n".encode("cp1251"))
-    assert [line for line, _ in read_file(path).bad_rows] == [2]
-    assert read_file(path, encoding="cp1251").utterances[0].text == "какая погода"
-
-
 def test_atis_folder(tmp_path):
     written(tmp_path, "seq.in", "to  new\xa0york \nhello\n")
     written(tmp_path, "seq.out", "O B-city\nO\n\n")
@@ -148,7 +136,7 @@ def test_atis_folder(tmp_path):
 
 def test_rasa_keeps_synonyms_and_lookups_and_lists_the_rest():
     file = read_file(SAMPLES / "rasa.yml")
-    assert file.synonyms == {"Brezn": "Brezel", "Minga": "München"}
+    assert file.synonyms == {("dish", "Brezn"): "Brezel", (None, "Minga"): "München"}
     assert (file.lookups, file.notes) == ({"city": ["Bad Tölz"]}, {"ignored a regex": [19]})
 
 
@@ -163,8 +151,44 @@ def test_rasa_project(tmp_path):
     assert utterances[0].tags == ("O",)
 
 
-def test_text_that_marks_no_slot_anywhere_has_unknown_slots(tmp_path):
-    assert read(written(tmp_path, "a.csv", "text,intent\nin Rom,go\n"))[0].tags is None
+MARKED, UNMARKED = "in [Rome](city),go", "in Rom,go"
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "known"),
+    [
+        ({"a.csv": [UNMARKED]}, "a.csv", [False]),
+        ({"a.csv": [MARKED, UNMARKED]}, "a.csv", [True, True]),
+        ({"a.csv": [MARKED], "b.csv": [UNMARKED]}, "", [True, False]),
+        ({"a.csv": [f"{MARKED},en", f"{UNMARKED},de", "hi,hi,en"]}, "a.csv", [True, False, True]),
+        ({"a.csv": [f"{MARKED},en", f"{UNMARKED},"]}, "a.csv", [True, False]),
+    ],
+)
+def test_slots_are_unknown_where_a_file_marks_none_in_a_language(files, path, known, tmp_path):
+    for name, rows in files.items():
+        header = ["text", "intent", "language"][: rows[0].count(",") + 1]
+        written(tmp_path, name, "\n".join([",".join(header), *rows]))
+    for prefix in ("", "fr="):
+        assert [each.tags is not None for each in read(f"{prefix}{tmp_path / path}")] == known
+
+
+def test_a_rasa_project_marks_slots_for_each_language(tmp_path):
+    written(tmp_path, "domain.yml", "")
+    examples = {"de-DE": "in Rom", "en-US.a": "in [Rome](city)", "en-US.b": "hello"}
+    for name, text in examples.items():
+        written(tmp_path, f"data/{name}.yml", f"nlu:\n- intent: a\n  examples: |\n    - {text}\n")
+    for path in (tmp_path, tmp_path / "data"):
+        assert [each.tags for each in read(path)] == [None, ("O", "B-city"), ("O",)]
+
+
+def test_only_documents_are_left_out_of_a_folder_and_they_are_named(tmp_path):
+    data = ["LICENSE.csv", "license/a.csv", "license_renewal.txt", "readme.csv"]
+    documents = [".notes", "LICENSE", "LICENSE-MIT", "README.de.md", "readme.txt"]
+    for name in data + documents:
+        written(tmp_path, name, f"text,intent\nhi,{name}\n")
+    assert [each.intent for each in read(tmp_path)] == data
+    report = allennlp_here("xslot", "check", tmp_path).stdout
+    assert all(f"left out {tmp_path / name}," in report for name in documents)
 
 
 def test_splits_are_never_read_as_one(tmp_path):

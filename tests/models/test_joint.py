@@ -76,6 +76,21 @@ def test_the_reversal_ramps_up_and_accuracy_is_logged():
     assert 0 <= model.get_metrics(reset=True)["discriminator_accuracy"] <= 1
 
 
+def test_many_tags_are_decoded_in_blocks_with_the_same_result(monkeypatch):
+    model, loader = build(demo_config(NOTHING_SHARED))
+    batch = batch_of(model, loader, [*SPANISH[:4], *read(FIXTURES / "dev-en.conllu")[:3]])
+    model.eval().temperatures.uniform_(1, 2)
+    whole = model(**batch, n_best=2)
+    monkeypatch.setattr("xslot_plugin.modules.bio._MAX_SCORES", 6 * len(model.slot_head.tags) ** 2)
+    assert len(model.slot_head.scheme.row_blocks(7, n_best=2)) == 3
+    blocks = model(**batch, n_best=2)
+    assert blocks["tags"] == whole["tags"]
+    confidences = [
+        [slot.confidence for row in each["slots"] for slot in row] for each in (blocks, whole)
+    ]
+    assert confidences[0] == pytest.approx(confidences[1], abs=1e-5)
+
+
 def test_training_steps_do_not_decode(monkeypatch):
     model, loader = build(demo_config())
     monkeypatch.delattr(LinearChain, "argmax")

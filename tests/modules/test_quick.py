@@ -81,10 +81,19 @@ def test_prepared_weights_follow_the_encoders(rows):
         prefixes(rows, 4, 4),
     )
     mask[0] = True
-    for _ in range(2):
-        encoder.load_state_dict(LstmEncoder(200, 130).state_dict())
+    lstm = encoder.forwards[0]
+    changes = [
+        lambda: encoder.load_state_dict(LstmEncoder(200, 130).state_dict()),
+        lambda: lstm.weight_ih_l0.data.copy_(lstm.weight_ih_l0.data.flip(0)),
+        lambda: lstm.bias_hh_l0.data[7:8].fill_(3),
+        lambda: setattr(lstm.weight_hh_l0, "data", lstm.weight_hh_l0.data * 2),
+    ]
+    for change in changes:
+        change()
         with torch.inference_mode():
-            assert_close(encoder(inputs, mask), encoder._padded(inputs, mask))
+            output, prepared = encoder(inputs, mask), encoder._prepared(torch.float)
+            assert encoder._prepared(torch.float) is prepared
+        assert_close(output, deepcopy(encoder)._padded(inputs, mask))
     assert_close(deepcopy(encoder)(inputs, mask), encoder(inputs, mask))
 
 

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pytest
 from allennlp.predictors import Predictor
@@ -110,6 +109,7 @@ LINES = [
 def test_one_line_out_for_each_line_in(demo_archive, encoding, tmp_path):
     source, output = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
     source.write_bytes("\r\n".join(line for line, _ in LINES).encode(encoding))
+    source = f"{source}@cp1252" if encoding == "cp1252" else source
     done = allennlp(
         "predict", demo_archive, source, "--output-file", output, "--silent", env={"LC_ALL": "C"}
     )
@@ -118,7 +118,7 @@ def test_one_line_out_for_each_line_in(demo_archive, encoding, tmp_path):
     kinds = ["error" if "error" in r else "intent" if r["intent"] else "blank" for r in results]
     assert kinds == [kind for _, kind in LINES]
     assert "despiértame mañana" in text and results[4]["id"] == 1
-    assert "in.jsonl:4: the line is not valid JSON" in done.stderr
+    assert f"{source}:4: the line is not valid JSON" in done.stderr
 
 
 def test_standard_input_and_data_files(demo_archive):
@@ -133,13 +133,6 @@ def test_predictions_can_be_trained_on(predictor, tmp_path):
     (tmp_path / "out.jsonl").write_text("".join(map(predictor.dump_line, results)))
     (row,) = read(tmp_path / "out.jsonl")
     assert (list(row.tags), row.intent) == (results[0]["tags"], results[0]["intent"]["label"])
-
-
-def test_the_input_is_never_overwritten(demo_archive, tmp_path):
-    source = shutil.copy(FIXTURES / "requests.jsonl", tmp_path)
-    done = allennlp("predict", demo_archive, source, "--output-file", source, fails=True)
-    assert "is the input file" in done.stderr
-    assert (tmp_path / "requests.jsonl").read_bytes() == (FIXTURES / "requests.jsonl").read_bytes()
 
 
 @pytest.mark.parametrize("folder", sorted((ROOT / "tests/archives").glob("format-*")), ids=str)

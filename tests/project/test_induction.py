@@ -53,6 +53,12 @@ def test_phrases_are_found_in_text_that_is_not_parallel(space):
     assert found["noon"].get("unused", 0) < found["noon"]["noon"] / 10
 
 
+def test_a_few_sentences_are_not_aligned(space):
+    induce = Inducer(space, "en", [Utterance.from_tokens(words) for words in sentences(400, 0)])
+    text = [Utterance.from_tokens(translated(words)) for words in sentences(5, 1)]
+    assert induce("xx", text, {}) == induce("xx", [], {})
+
+
 def test_with_no_text_neighbours_fill_only_the_gaps(space):
     induce = Inducer(space, "en", [Utterance.from_tokens(WORDS)])
     alone = best(induce("xx", [], {}))

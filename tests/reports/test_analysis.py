@@ -60,14 +60,14 @@ def test_errors_come_most_confident_first_and_are_compared():
         outcome("O", "B-x", "aa", 0.9),
         outcome("O", "O"),
     ]
-    report = analyse(ours, train=[Utterance.from_text("W!")])
+    report = analyse(ours, trained={0, 1, 2, 3})
     assert [(row["kinds"], row["confidence"]) for row in report["errors"]] == [
         (["spurious"], 0.9),
         (["intent"], 0.6),
         (["missed"], None),
     ]
     assert report["unseen_scores"] == [{"language": "all", "rows": 0}]
-    changes = compare(ours, [outcome("B-x", "B-x"), *ours[1:3], outcome("O", "B-y")])
+    changes = compare(ours, [outcome("B-x", "B-x"), *ours[1:3], outcome("O", "B-y")], set())
     assert [[row["kinds"] for row in changes[key]] for key in ("fixed", "broken")] == [
         [["spurious"]],
         [["missed"]],

@@ -31,7 +31,7 @@ def test_force_does_not_delete_the_archive_that_it_goes_on_from(
     monkeypatch.setattr("xslot_plugin.training.rehearsal._DRAWN", 1)
     archive = shutil.copy(demo_archive, tmp_path)
     config = {"continue_from": archive, "train_data_path": "fixtures/dev-en.conllu"}
-    with pytest.raises(UserError, match="--force would delete"):
+    with pytest.raises(UserError, match="is an input of this command"):
         train_here(config, tmp_path, force=True)
     assert (tmp_path / "model.tar.gz").exists()
 

@@ -1,21 +1,29 @@
 import resource
+import shutil
+import signal
 import subprocess
 import time
 
 import pytest
 import torch
+from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
 from tests.helpers import (
     ALLENNLP,
+    FIXTURES,
     allennlp,
+    allennlp_here,
+    contents,
     demo_config,
     jsonnet_config,
     metrics_of,
     train_here,
     weights,
     write_config,
+    written,
 )
+from xslot_plugin.data.errors import UserError
 
 
 class Crash(Exception):
@@ -98,7 +106,12 @@ def train_until(config, run, pattern):
     """The process of a run that has just written a file."""
     command = [ALLENNLP, "train", config, "-s", run, "--recover"]
     process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background jobs ignore Ctrl-C, and so would their children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not any(run.glob(pattern)):
         assert process.poll() is None, process.stderr.read()
@@ -154,3 +167,45 @@ def test_a_folder_of_other_files_is_not_taken_for_a_run(tmp_path):
     with pytest.raises(Exception, match=r"config\.json"):
         train_here(jsonnet_config("demo"), tmp_path, recover=True)
     assert [each.name for each in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("name", ["train-es.conllu", "dev-en.conllu", "vectors.en.vec"])
+def test_a_run_whose_files_changed_is_not_recovered(name, tmp_path, monkeypatch):
+    shutil.copytree(FIXTURES, tmp_path / "fixtures")
+    monkeypatch.chdir(tmp_path)
+    config = demo_config("{ hidden_size:: 8 }", epochs=1)
+    train_here(config, tmp_path / "run")
+    before, changed = contents(tmp_path / "run"), tmp_path / "fixtures" / name
+    changed.write_text(changed.read_text().replace("alarm", "alert").replace("the ", "a "))
+    with pytest.raises(UserError, match=f"fixtures/{name} has changed"):
+        train_here(config, tmp_path / "run", recover=True)
+    assert contents(tmp_path / "run") == before
+
+
+def test_a_run_that_learnt_nothing_starts_again_on_mended_data(tmp_path):
+    rows = written(tmp_path, "a.csv", "text,intent\n[Wien](city:Old),go\n[broken](,go\n")
+    config = demo_config("{ hidden_size:: 8, validation_data_path: null }", epochs=1)
+    config["train_data_path"] = f"en={rows}"
+    with pytest.raises(UserError, match="brackets"):
+        train_here(config, tmp_path / "run", recover=True)
+    rows.write_text("text,intent\n[Wien](city:Vienna),go\n")
+    train_here(config, tmp_path / "run", recover=True)
+    reader = load_archive(tmp_path / "run/model.tar.gz").dataset_reader
+    assert reader.synonyms.canonical("city", "Wien") == "Vienna"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_run_has_its_folder_alone_and_leaves_no_archive_if_stopped(stop, unbroken, tmp_path):
+    config, _ = unbroken
+    process = train_until(config, tmp_path, "model_state_e1_b5.th")
+    try:
+        process.send_signal(signal.SIGSTOP)
+        for option in ("--force", "--recover"):
+            done = allennlp_here("train", config, "-s", tmp_path, option, fails=True)
+            assert "another run is using it" in done.stderr
+    finally:
+        process.send_signal(stop)
+        process.send_signal(signal.SIGCONT)
+        errors = process.communicate()[1]
+    assert process.returncode and "--recover" in errors and "Traceback" not in errors
+    assert [each.name for each in tmp_path.glob("*.tar.gz")] == ["unfinished.tar.gz"]

@@ -96,6 +96,15 @@ def test_calibration_follows_dev_and_is_cautious_without_it():
     assert best[1].tolist() == pytest.approx([1, 1, 1])
 
 
+def test_a_language_with_no_dev_data_is_never_made_surer():
+    grid = calibration.TEMPERATURES
+    losses = torch.zeros(2, 3, len(grid))
+    losses[0, 1] = losses[1, 0] = 1000 * (grid - grid[3]).abs()
+    sharp = grid[3].item()
+    assert calibration.best_temperatures(losses).tolist() == [[1, sharp, 1], [1, 1, 1]]
+    assert calibration.best_temperatures(losses, shared_serves_others=False)[1, 0] == sharp < 1
+
+
 def test_noisy_dev_labels_lower_the_confidence(tmp_path):
     noisy = tmp_path / "dev-en.conllu"
     shutil.copy(FIXTURES / "dev-en.conllu", noisy)

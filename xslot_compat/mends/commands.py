@@ -1,33 +1,26 @@
 """Where the plugin steps into the stock commands, and how they fail."""
 
-import functools
 from typing import Any
 
 from xslot_compat.failures import call_plainly, exiting_plainly
+from xslot_compat.hooks import hookable
 from xslot_compat.imports import View
 from xslot_compat.mends.table import mends
 
 
 @mends("commands.train")
-def prepare_xslot_runs(train: Any) -> None:
+def open_training_to_plugins(train: Any) -> None:
     """Stock defaults leak dev data into the vocabulary and leave our files out of the archive."""
-    train_model, create = train.train_model, train.training_util.create_serialization_dir
+    create = hookable("create_serialization_dir", train.training_util.create_serialization_dir)
+    train.training_util = View(train.training_util, create_serialization_dir=create)
+    train.train_model = hookable("train_model", train.train_model)
+    train.archive_model = hookable("archive_model", train.archive_model)
 
-    def open_folder(*args: Any) -> None:
-        from xslot_plugin.training.run_folder import open_run_folder
 
-        open_run_folder(create, *args)
-
-    @functools.wraps(train_model)
-    def train_to_the_end(params: Any, serialization_dir: Any, *args: Any, **kwargs: Any) -> Any:
-        from xslot_plugin.training.unmeasured import name_unmeasured_targets
-
-        model = train_model(params, serialization_dir, *args, **kwargs)
-        name_unmeasured_targets(serialization_dir)
-        return model
-
-    train.training_util = View(train.training_util, create_serialization_dir=open_folder)
-    train.train_model = train_to_the_end
+@mends("commands")
+def open_arguments_to_plugins(commands: Any) -> None:
+    """Stock commands write over their own inputs."""
+    commands.parse_args = hookable("parse_args", commands.parse_args)
 
 
 @mends("commands.predict")

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from xslot_compat.archives import CheckedArchive, naming_damage
+from xslot_compat.hooks import hookable
 from xslot_compat.imports import View
 from xslot_compat.mends.table import mends
 
@@ -38,30 +39,33 @@ def check_archives(archival: Any) -> None:
 @mends("models.archival")
 def check_the_format_first(archival: Any) -> None:
     """A newer archive may name parts that we lack, and that error would hide the cause."""
-    load_readers = archival._load_dataset_readers
-
-    def load(config: Any, serialization_dir: Any) -> Any:
-        if Path(serialization_dir, "xslot", "format.json").exists():
-            from xslot_plugin.data.store import open_store
-
-            open_store(serialization_dir)
-        return load_readers(config, serialization_dir)
-
-    archival._load_dataset_readers = load
+    archival._load_dataset_readers = hookable(
+        "load_dataset_readers", archival._load_dataset_readers
+    )
 
 
-@mends("commands.train")
-def write_archives_whole(train: Any) -> None:
-    """A kill or a full disk would leave half an archive, perhaps in the place of a good one."""
-    archive_model = train.archive_model
+@mends("common.file_utils")
+def open_local_files_without_a_cache(file_utils: Any) -> None:
+    """Opening any file makes a cache folder, which fails where the home folder is unwritable."""
+    cached_path = file_utils.cached_path
 
-    def archive(serialization_dir: Any, **kwargs: Any) -> None:
-        from xslot_plugin.data.store import written_whole
+    @functools.wraps(cached_path)
+    def find(url_or_filename: Any, *args: Any, **kwargs: Any) -> str:
+        written = str(url_or_filename)
+        if args or kwargs.get("extract_archive") or "://" in written:
+            return cached_path(url_or_filename, *args, **kwargs)
+        if not (path := Path(written).expanduser()).exists():
+            raise FileNotFoundError(f"file {written} not found")
+        return str(path)
 
-        with written_whole(Path(serialization_dir, "model.tar.gz")) as draft:
-            archive_model(serialization_dir, archive_path=draft, **kwargs)
+    file_utils.cached_path = find
 
-    train.archive_model = archive
+
+@mends("data.vocabulary")
+def open_vocabularies_to_plugins(vocabulary: Any) -> None:
+    """Words that are equally rare are listed in the order of their sentences."""
+    extend = vocabulary.Vocabulary._extend
+    vocabulary.Vocabulary._extend = hookable("extend_vocabulary", extend, loads_plugins=False)
 
 
 @mends("data.vocabulary")

@@ -13,7 +13,8 @@ import sys
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats import json_lines
 from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.reading import find_files, read_parts, settle
+from xslot_plugin.data.formats.folders import find_files
+from xslot_plugin.data.formats.reading import read_parts, settle
 from xslot_plugin.data.paths import data_paths
 from xslot_plugin.project.survey import survey
 
@@ -27,7 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--encoding", help="for files not in UTF-8, UTF-16 or Windows-1252")
+    parser.add_argument(
+        "--encoding", help="of the files that are not Unicode. For one path, write PATH@NAME"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -52,10 +55,11 @@ def read_all(paths: list[str], encoding: str | None) -> tuple[list[DataFile], li
     files, problems = [], []
     for source in data_paths(paths):
         parts = []
-        for each in find_files(source):
+        found, left_out = find_files(source)
+        for each in found:
             try:
                 parts += read_parts(each, encoding=encoding)
             except UserError as error:
                 problems.append(str(error))
-        files += settle(source, parts, any_splits=True)
+        files += settle(source, parts, left_out, any_splits=True)
     return files, problems

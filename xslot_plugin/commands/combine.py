@@ -13,12 +13,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from allennlp.models.archival import archive_model, extracted_archive
+from allennlp.models import Model
+from allennlp.models.archival import extracted_archive
 
-from xslot_plugin.commands.outputs import add_force, refuse_to_replace
+from xslot_plugin.commands.outputs import add_force, check_outputs
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.store import FOLDER, open_store, written_whole
+from xslot_plugin.data.overlap import RowDigests
+from xslot_plugin.data.store import FOLDER, open_store
 from xslot_plugin.models.combined import INTENTS_FOLDER
+from xslot_plugin.models.joint import JointModel
+from xslot_plugin.models.parts import is_a
+from xslot_plugin.training.archiving import write_archive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    refuse_to_replace([args.output], args)
+    check_outputs([args.output], [args.slots, args.intents], force=args.force)
     for archive in (args.slots, args.intents):
         if not archive.is_file():
             raise UserError(f"{archive}: no such archive.")
@@ -36,16 +41,14 @@ def run(args: argparse.Namespace) -> None:
         config = _config_with("slot_head", Path(slots), args.slots)
         _config_with("intent_head", Path(intents), args.intents)
         _merge(Path(slots), Path(intents), config)
-        included = config.get("include_in_archive") or [FOLDER]
-        with written_whole(args.output) as draft:
-            archive_model(slots, "weights.th", draft, included)
+        write_archive(Path(slots), Path(slots, "weights.th"), args.output)
     print(f"Wrote {args.output}")
 
 
 def _config_with(head: str, folder: Path, archive: Path) -> dict[str, Any]:
     open_store(str(folder))
-    config = json.loads((folder / "config.json").read_text())
-    if config["model"].get("type") != "xslot" or config["model"].get(head) is None:
+    config = json.loads((folder / "config.json").read_bytes())
+    if not is_a(config["model"], Model, JointModel) or config["model"].get(head) is None:
         raise UserError(f'{archive} is not an "xslot" model with a "{head}".')
     return config
 
@@ -57,6 +60,8 @@ def _merge(slots: Path, intents: Path, config: dict[str, Any]) -> None:
         for name, tensor in torch.load(folder / "weights.th", "cpu", weights_only=True).items()
     }
     torch.save(weights, slots / "weights.th")
+    if rows := RowDigests.load(intents / FOLDER):
+        rows.add_to(slots / FOLDER)
     # Emptied, not removed: it tells embedders that they are in an archive.
     (intents / "weights.th").write_bytes(b"")
     config["model"] = {"type": "xslot_combined", "slots": config["model"]}

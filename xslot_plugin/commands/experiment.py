@@ -11,18 +11,20 @@ import argparse
 import os
 import signal
 import sys
+from itertools import chain
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
 
-from xslot_plugin.commands.outputs import add_force, refuse_to_replace
+from xslot_plugin.commands.outputs import add_force, check_outputs
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.experiments.jobs import jobs_of
 from xslot_plugin.experiments.plan import read_plan
 from xslot_plugin.experiments.results import check_metrics, results_of
 from xslot_plugin.experiments.scheduler import Worker, run_all
 from xslot_plugin.experiments.tables import CSV, MARKDOWN, write_tables
+from xslot_plugin.training.inputs import config_files, named_paths
 
 _MARK = ".xslot-experiment"
 
@@ -41,8 +43,12 @@ def run(args: argparse.Namespace) -> None:
     folder: Path = args.folder
     plan = read_plan(args.file, args.seeds)
     check_metrics(plan.metrics)
-    if not (folder / _MARK).exists():
-        refuse_to_replace([folder / MARKDOWN, folder / CSV, *folder.glob("*.png")], args)
+    named = (path for each in plan.runs for path in named_paths(each.config))
+    check_outputs(
+        [folder / MARKDOWN, folder / CSV, *folder.glob("*.png")],
+        chain(config_files(str(args.file)), named),
+        force=args.force or (folder / _MARK).exists(),
+    )
     jobs = jobs_of(plan.runs, folder, args.include_package)
     distinct = list(dict.fromkeys(jobs.values()))
     workers = _workers(args, sum(not job.is_done for job in distinct))

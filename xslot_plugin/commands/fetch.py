@@ -20,9 +20,9 @@ import requests
 from allennlp.common import Tqdm
 
 from xslot_plugin.commands.outputs import add_force
+from xslot_plugin.data.atomic import atomic_write
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.licences import record_licence
-from xslot_plugin.data.store import written_whole
 from xslot_plugin.project.catalogue import CATALOGUE, Download
 
 _TIMEOUT_SECONDS = 30
@@ -92,7 +92,7 @@ def _fetch(url: str, download: Download, args: argparse.Namespace) -> Iterator[P
 
 @contextmanager
 def _new_file(path: Path) -> Iterator[IO[bytes]]:
-    with written_whole(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as draft, draft.open("wb") as file:
         yield file
 
 

@@ -15,12 +15,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from xslot_plugin.commands.check import add_encoding
-from xslot_plugin.commands.outputs import add_force, refuse_to_replace
+from xslot_plugin.commands.outputs import add_force, check_outputs
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.formats.reading import keep_splits, read_files
 from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language
 from xslot_plugin.data.overlap import wording
+from xslot_plugin.data.overwriting import archive_inputs, data_inputs, refuse_output_within
 from xslot_plugin.data.paths import data_paths, language_in_name
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER
 from xslot_plugin.data.row_policy import RowPolicy
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
     text = unlabelled_text(args.unlabelled, dev, policy, args.encoding)
     given = given_dictionaries(args.dictionary, train, args.encoding)
     targets |= given.keys() | {each.language for each in text if each.language}
-    if args.recipe in ("fast", "accurate"):
+    if args.recipe != "weight-transfer":
         targets |= scarce_languages(train)
     project = Project(
         args.folder,
@@ -83,17 +84,21 @@ def run(args: argparse.Namespace) -> None:
         vectors=_checked_vectors(args.vectors, {each.language for each in train} | targets),
         targets=sorted(targets),
         source=source_language(train),
-        synonyms={text: value for file in train_files for text, value in file.synonyms.items()},
+        synonyms={key: value for file in train_files for key, value in file.synonyms.items()},
         lookups=[(kind, names) for file in train_files for kind, names in file.lookups.items()],
         text=text,
         is_taught=args.teacher is not None,
     )
-    refuse_to_replace(project.paths(), args)
+    data = list(data_inputs([args.train, args.dev, args.unlabelled, args.dictionary, args.vectors]))
+    inputs = [*data, *archive_inputs(args.teacher), Path(args.encoder)]
+    check_outputs(project.paths(), inputs, force=args.force)
+    refuse_output_within(data, args.folder / "data")
     space = FileSpace(WordVectors(project.vectors)) if args.vectors else EncoderSpace(args.encoder)
     if args.teacher is not None:
         project.text = taught(args.teacher, text)
     project.dictionaries = with_induced(given, project.targets, train, text, space)
-    project.write()
+    for message in project.write():
+        print(message)
     _report(args.folder, project.stages[-1], project.targets)
 
 
@@ -162,7 +167,7 @@ def _checked_vectors(paths: list[str], languages: set[str | None]) -> dict[str, 
         language = source.language or language_in_name(source.path)
         if language is None or language in vectors:
             raise UserError(f"--vectors {source}: give one file for each language, as en=PATH.")
-        vectors[language] = str(source.path.resolve())
+        vectors[language] = "@".join(filter(None, [str(source.path.resolve()), source.encoding]))
     if vectors:
         covered = {code.partition("-")[0] for code in vectors}
         lacking = {code for code in languages if code and code.partition("-")[0] not in covered}

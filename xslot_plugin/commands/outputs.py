@@ -1,17 +1,19 @@
-"""None of our commands replaces a user's file unasked."""
+"""None of our commands replaces a user's file unasked, or one of its own inputs at all."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.overwriting import protect_inputs
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace existing files")
 
 
-def refuse_to_replace(outputs: Iterable[Path], args: argparse.Namespace) -> None:
+def check_outputs(outputs: Collection[Path], inputs: Iterable[Path | str], *, force: bool) -> None:
+    protect_inputs(inputs, outputs)
     for output in outputs:
-        if output.exists() and not args.force:
+        if output.exists() and not force:
             raise UserError(f"{output} exists. Write to another place, or add --force.")

@@ -9,11 +9,13 @@ import json
 from pathlib import Path
 
 from xslot_plugin.commands.check import add_encoding
-from xslot_plugin.commands.outputs import add_force, refuse_to_replace
+from xslot_plugin.commands.outputs import add_force, check_outputs
+from xslot_plugin.data.atomic import write_text
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.reading import read_files
+from xslot_plugin.data.overlap import RowDigests
+from xslot_plugin.data.overwriting import archive_inputs, data_inputs
 from xslot_plugin.data.row_policy import RowPolicy
-from xslot_plugin.data.store import written_whole
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.predictors.predictor import load_predictor
 from xslot_plugin.reports.analysis import analyse, compare
@@ -26,7 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="+", metavar="[LANG=]PATH", help="labelled data")
     parser.add_argument("--output", type=Path, default=Path("report.html"), metavar="PAGE")
     parser.add_argument(
-        "--train", action="append", metavar="PATH", help="also score the rows that it lacks"
+        "--train",
+        action="append",
+        metavar="PATH",
+        help="training data, if the archive has no record of it",
     )
     parser.add_argument("--against", metavar="ARCHIVE", help="another model, to compare with")
     parser.add_argument("--skip-bad-rows", action="store_true", help="list them and go on")
@@ -38,25 +43,43 @@ def run(args: argparse.Namespace) -> None:
     if args.output.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"--output {args.output}: the page's name must end in .html.")
     json_path = args.output.with_suffix(".json")
-    refuse_to_replace([args.output, json_path], args)
+    archives = [*archive_inputs(args.archive), *archive_inputs(args.against)]
+    inputs = [*archives, *data_inputs([args.data, args.train or []])]
+    check_outputs([args.output, json_path], inputs, force=args.force)
     policy = RowPolicy(args.skip_bad_rows, (), "add --skip-bad-rows", tell=print)
     rows = policy.usable(read_files(args.data, encoding=args.encoding))
     train = args.train and policy.usable(read_files(args.train, encoding=args.encoding))
-    outcomes = _outcomes(args.archive, rows)
-    report = {"archive": args.archive, "data": args.data, **analyse(outcomes, train)}
+    given = RowDigests.of(each.text for each in train) if train else None
+    outcomes, trained = _outcomes(args.archive, rows, given)
+    report = {"archive": args.archive, "data": args.data, **analyse(outcomes, trained)}
     if args.against:
-        others = _outcomes(args.against, rows)
-        report["comparison"] = {"archive": args.against, **compare(outcomes, others)}
-    for path, text in ((args.output, page(report)), (json_path, json.dumps(report, indent=1))):
-        with written_whole(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+        others, also_trained = _outcomes(args.against, rows, given)
+        left_out = (trained or set()) | (also_trained or set())
+        report["comparison"] = {"archive": args.against, **compare(outcomes, others, left_out)}
+        if left_out:
+            print(f"The comparison leaves out the {len(left_out):,} rows that a model trained on.")
+    write_text(args.output, page(report))
+    write_text(json_path, json.dumps(report, indent=1))
     print(f"Wrote {args.output} and {json_path}.")
 
 
-def _outcomes(archive: str, rows: list[Utterance]) -> list[Outcome]:
+def _outcomes(
+    archive: str, rows: list[Utterance], given: RowDigests | None
+) -> tuple[list[Outcome], set[int] | None]:
+    """Predicts the rows, and finds those that the model trained on, if that can be known."""
     predictor = load_predictor(archive)
     predictions = zip(rows, predictor.predict_utterances(rows), strict=True)
     outcomes = [Outcome.of(*each, tags_slots=predictor.tags_slots) for each in predictions]
     if not any(each.counts for each in outcomes):
         raise UserError(f"The data has no labels of the kind that {archive} predicts.")
-    return outcomes
+    records = [each for each in (predictor.training_rows, given) if each is not None]
+    if not records:
+        print(f"{archive} has no record of its training rows. Name them with --train.")
+        return outcomes, None
+    trained = {n for n, row in enumerate(rows) if any(row.text in each for each in records)}
+    if trained:
+        print(
+            f"{len(trained):,} of the {len(rows):,} rows are in the training data of {archive}, "
+            "which flatters its scores."
+        )
+    return outcomes, trained

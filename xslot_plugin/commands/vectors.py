@@ -12,10 +12,12 @@ import argparse
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from xslot_plugin.commands.outputs import add_force, refuse_to_replace
+from xslot_plugin.commands.check import add_encoding
+from xslot_plugin.commands.outputs import add_force, check_outputs
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.reading import read_files
 from xslot_plugin.data.licences import record_licence
+from xslot_plugin.data.overwriting import data_inputs
 from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER, licence_record
 from xslot_plugin.data.subwords import write_subword_table
@@ -39,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--subwords", action="store_true", help="write a subword table into the folder PREFIX"
     )
+    add_encoding(parser)
     add_force(parser)
 
 
@@ -46,21 +49,24 @@ def run(args: argparse.Namespace) -> None:
     if args.subwords:
         if args.data or args.words:
             raise UserError("A subword table serves all words: leave out the data and --words.")
-        refuse_to_replace([Path(args.output)], args)
+        check_outputs([Path(args.output)], [args.encoder], force=args.force)
         write_subword_table(args.encoder, Path(args.output))
         return
-    counts = _count_words(args.data, args.words)
+    counts = _count_words(args.data, args.words, args.encoding)
     outputs = {language: Path(f"{args.output}.{language}.vec") for language in counts}
-    refuse_to_replace(outputs.values(), args)
+    check_outputs(outputs.values(), data_inputs([args.data, args.words]), force=args.force)
     encode = WordEncoder(args.encoder)
     for language, output in outputs.items():
-        words = [word for word, _ in counts[language].most_common()]
+        # Ties go by spelling, as the order of rare words would retell their sentences.
+        words = sorted(sorted(counts[language]), key=counts[language].__getitem__, reverse=True)
         write_vectors(output, words, encode(words))
         record_licence(output, licence_record(args.encoder))
         print(f"{output}: {len(words):,} words")
 
 
-def _count_words(data: list[str], word_lists: list[str]) -> dict[str, Counter[str]]:
+def _count_words(
+    data: list[str], word_lists: list[str], legacy: str | None
+) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(tokens: list[str], source: DataPath) -> None:
@@ -72,7 +78,7 @@ def _count_words(data: list[str], word_lists: list[str]) -> dict[str, Counter[st
         # The format cannot hold a word with a space in it.
         counts[source.language].update(word for word in words if word.split() == [word])
 
-    for file in read_files(data, any_splits=True):
+    for file in read_files(data, encoding=legacy, any_splits=True):
         if file.bad_rows:
             raise UserError(f"{file.describe_bad_rows()[0]} Fix the row.")
         for utterance in file.utterances:
@@ -80,8 +86,8 @@ def _count_words(data: list[str], word_lists: list[str]) -> dict[str, Counter[st
                 [*utterance.tokens, *_words(utterance.text)],
                 DataPath(file.path, utterance.language),
             )
-    for path, language, _ in data_paths(word_lists):
-        for line in read_lines(path):
+    for path, language, _, encoding in data_paths(word_lists):
+        for line in read_lines(path, encoding, legacy):
             add(_words(line), DataPath(path, language or language_in_name(path)))
     if not counts or not all(counts.values()):
         raise UserError("No words to encode. Name data files, or word lists with --words.")

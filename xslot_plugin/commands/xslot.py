@@ -2,6 +2,9 @@
 
 import argparse
 import inspect
+import sys
+from collections.abc import Callable
+from functools import partial
 
 from allennlp.commands import Subcommand
 
@@ -36,5 +39,11 @@ class Xslot(Subcommand):
             verb.add_argument(
                 "--include-package", action="append", default=[], help="a package to import first"
             )
-            verb.set_defaults(func=module.run)
+            verb.set_defaults(func=partial(_run, module.run))
         return command
+
+
+def _run(verb: Callable[[argparse.Namespace], None], args: argparse.Namespace) -> None:
+    # A label that the terminal's encoding lacks is shown as an escape, and stops nothing.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    verb(args)

@@ -4,13 +4,14 @@ from pathlib import Path
 from random import Random
 from typing import Any, Optional
 
+from xslot_plugin.data.atomic import write_once
 from xslot_plugin.data.augmentation import Augmenter, reworded
 from xslot_plugin.data.dictionary import read_dictionary
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.languages import primary_language
 from xslot_plugin.data.licences import copy_licence
 from xslot_plugin.data.paths import data_paths
-from xslot_plugin.data.store import open_store, write_once
+from xslot_plugin.data.store import open_store
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.data.utterance import Utterance
 
@@ -33,16 +34,16 @@ class CodeSwitch(Augmenter):
     ) -> None:
         super().__init__(rate)
         self._source, self._word_rate = primary_language(source), word_rate
-        paths = [each.path for each in data_paths(dictionaries)]
-        if not paths:
+        sources = list(data_paths(dictionaries))
+        if not sources:
             raise UserError('"xslot_code_switch" needs one or more "dictionaries".')
         self._dictionaries = [
             {word: (list(each), list(accumulate(each.values()))) for word, each in entries.items()}
-            for entries in map(read_dictionary, paths)
+            for entries in (read_dictionary(each.path, each.encoding) for each in sources)
         ]
 
         def record_licences(folder: Path) -> None:
-            for path in paths:
+            for path, *_ in sources:
                 copy_licence(path, folder / path.name)
 
         if serialization_dir is not None:

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from xslot_plugin.data.atomic import atomic_write
 from xslot_plugin.data.errors import RowError, UserError
 from xslot_plugin.data.formats.cells import split_cells
-from xslot_plugin.data.store import written_whole
 from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.data.utterance import check_text
@@ -17,13 +17,17 @@ _WEIGHT = re.compile(r"\d{1,12}([.,]\d+)?(e[-+]?\d{1,2})?")
 Dictionary = dict[str, dict[str, float]]  # Each word's translations, and their weights.
 
 
-def read_dictionary(path: Path, encoding: str | None = None) -> Dictionary:
+def read_dictionary(
+    path: Path, encoding: str | None = None, legacy: str | None = None
+) -> Dictionary:
     """A third column holds weights. Without one, pairs that map a word to itself are left out.
 
     In MUSE's lists such pairs are half of all. A weighted translation may be empty.
     """
     lines = [
-        (n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip(" \t;,")
+        (n, line)
+        for n, line in enumerate(read_lines(path, encoding, legacy), 1)
+        if line.strip(" \t;,")
     ]
     head = [line for _, line in lines[:100]]
     delimiter = next(
@@ -62,7 +66,7 @@ def _entry(cells: list[str], *, lacks_a_cell: bool) -> tuple[str, str, float | N
 
 
 def write_dictionary(path: Path, dictionary: Dictionary) -> None:
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter="\t", lineterminator="\n").writerows(
             (word, translation, weight)
             for word, weights in dictionary.items()

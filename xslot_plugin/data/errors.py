@@ -6,3 +6,7 @@ class UserError(Exception):
 
 class RowError(Exception):
     """Why one row cannot be used. Whoever catches it knows the file and line."""
+
+
+class EncodingError(RowError):
+    """A row holds bytes that are not text."""

@@ -11,6 +11,7 @@ from allennlp.common import FromParams
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats.reading import read_files
+from xslot_plugin.data.paths import data_paths
 from xslot_plugin.data.spans import Span, tags_to_spans
 from xslot_plugin.data.store import stored
 from xslot_plugin.data.text_files import read_lines
@@ -65,7 +66,8 @@ class Gazetteer(FromParams):
         return json.loads(self._names_json)
 
     def _write(self, folder: Path) -> None:
-        names = {kind: read_lines(Path(path)) for kind, path in self._lists.items()}
+        sources = {kind: next(data_paths(path)) for kind, path in self._lists.items()}
+        names = {kind: read_lines(each.path, each.encoding) for kind, each in sources.items()}
         for kind, name in self._names_in_data():
             names.setdefault(kind, []).append(name)
         types = sorted({*names, *self._slots})
@@ -90,6 +92,7 @@ class Gazetteer(FromParams):
             return kinds.get(span.label) or kinds.get(span.label.rpartition(".")[2])
 
         for file in read_files(self._data or []):
+            file.require_text()
             yield from ((kind, name) for kind, names in file.lookups.items() for name in names)
             for utterance in file.utterances:
                 for span in tags_to_spans(utterance.tags or ()):

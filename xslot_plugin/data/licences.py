@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from xslot_plugin.data.store import written_whole
+from xslot_plugin.data.atomic import atomic_write
 
 FILE_NAME = "LICENCES.json"
 Record = dict[str, str]  # "source" and "licence"
@@ -21,10 +21,10 @@ def copy_licence(source: Path, target: Path, *others: Path) -> None:
 
 def record_licence(path: Path, record: Record) -> None:
     records = _records(path.parent) | {path.name: record}
-    with written_whole(path.with_name(FILE_NAME)) as draft:
+    with atomic_write(path.with_name(FILE_NAME)) as draft:
         draft.write_text(json.dumps(records, indent=2) + "\n")
 
 
 def _records(folder: Path) -> dict[str, Record]:
     file = folder / FILE_NAME
-    return json.loads(file.read_text()) if file.exists() else {}
+    return json.loads(file.read_bytes()) if file.exists() else {}

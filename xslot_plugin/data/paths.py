@@ -1,4 +1,4 @@
-"""Data paths, which may carry a language and a split: `es=data/all.jsonl#train`."""
+"""Data paths, which may carry a language, a split and an encoding: `es=all.csv#train@cp1252`."""
 
 import os
 import re
@@ -17,6 +17,7 @@ SPLITS = {
 _SPLIT_NAMES = "|".join(SPLITS)
 _SPLIT_IN_NAME = re.compile(rf"(?<![a-z])({_SPLIT_NAMES})(?![a-z])")
 _PREFIXED = re.compile(rf"({LANGUAGE_CODE})=(.+)", re.DOTALL)
+_OPTIONS = re.compile(rf"(.+?)(?:#({_SPLIT_NAMES}))?(?:@([\w-]+))?(?:#({_SPLIT_NAMES}))?", re.S)
 _SHORT_CODE = r"([a-z]{2}(?:[-_][a-z]{2})?)"
 _STANDARD_NAMES = [
     re.compile(rf"(?i)(?:{_SPLIT_NAMES})[-_.]{_SHORT_CODE}(?:\..*)?"),  # train-es.conllu
@@ -30,6 +31,7 @@ class DataPath(NamedTuple):
     path: Path
     language: str | None = None
     split: str | None = None
+    encoding: str | None = None
 
     def __str__(self) -> str:
         return f"{self.language}={self.path}" if self.language else str(self.path)
@@ -48,15 +50,21 @@ def data_paths(paths: Any, language: str | None = None) -> Iterator[DataPath]:
         for value in paths:
             yield from data_paths(value, language)
     else:
-        written = os.fspath(paths)
-        prefixed = _PREFIXED.fullmatch(written)
-        if prefixed and not Path(written).exists():
-            language, written = normalize_language(prefixed[1]), prefixed[2]
-        file, _, split = written.rpartition("#")
-        if file and split in SPLITS and not Path(written).exists():
-            yield DataPath(Path(file).expanduser(), language, SPLITS[split])
-        else:
-            yield DataPath(Path(written).expanduser(), language)
+        yield _parse(os.fspath(paths), language)
+
+
+def _parse(written: str, language: str | None) -> DataPath:
+    """A path that exists as it is written has no prefix or suffix."""
+    prefixed = _PREFIXED.fullmatch(written)
+    if prefixed and not Path(written).exists():
+        language, written = normalize_language(prefixed[1]), prefixed[2]
+    options = _OPTIONS.fullmatch(written)
+    if options is None or Path(written).expanduser().exists():
+        return DataPath(Path(written).expanduser(), language)
+    path, split, encoding, later_split = options.groups()
+    if encoding and not split and Path(f"{path}@{encoding}").exists():
+        path, encoding = f"{path}@{encoding}", None
+    return DataPath(Path(path).expanduser(), language, SPLITS.get(split or later_split), encoding)
 
 
 def split_in_name(path: Path, within: Path) -> str | None:

@@ -17,13 +17,32 @@ def load_pretrained(loader: str, name: str, **options: Any) -> Any:
 
     logging.getLogger("httpx").setLevel(logging.WARNING)  # Else each request is logged.
     try:
-        return getattr(transformers, loader).from_pretrained(name, **options)
+        return getattr(transformers, loader).from_pretrained(
+            name, trust_remote_code=False, **options
+        )
     except Exception as error:  # The hub's client raises errors of several libraries.
         cause = str(error).partition("\n")[0]
         raise UserError(
             f"The encoder {name!r} could not be loaded. Check its name and the network, or name "
             f"a folder that holds it. ({cause})"
         ) from error
+
+
+def load_encoder(name: str, config: Any = None, *, pretrained: bool = True) -> Any:
+    """The encoder in float32, however it is stored. Of a model such as T5, only that half."""
+    import transformers
+
+    config = config or load_pretrained("AutoConfig", name)
+    has_own_class = type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
+    if config.is_encoder_decoder and not has_own_class:
+        raise UserError(
+            f"{name} is a {config.model_type} model, whose encoder cannot be loaded alone. Name an "
+            f"encoder, such as {DEFAULT_ENCODER}."
+        )
+    loader = "AutoModelForTextEncoding" if has_own_class else "AutoModel"
+    if pretrained:
+        return load_pretrained(loader, name, config=config).float()
+    return getattr(transformers, loader).from_config(config, trust_remote_code=False).float()
 
 
 def save_tokenizer(tokenizer: Any, folder: Path) -> None:
@@ -35,8 +54,8 @@ def save_tokenizer(tokenizer: Any, folder: Path) -> None:
 
 def save_encoder(name: str, folder: Path) -> None:
     """A copy that loads with no network."""
-    for loader in ("AutoTokenizer", "AutoModel"):
-        load_pretrained(loader, name).save_pretrained(folder)
+    for part in (load_pretrained("AutoTokenizer", name), load_encoder(name)):
+        part.save_pretrained(folder)
     record_licence(folder / "config.json", licence_record(name))
 
 
@@ -49,4 +68,5 @@ def licence_record(name: str) -> Record:
     except OSError:
         card = ""
     stated = re.search(r"^license:\s*(\S.*)", card, re.MULTILINE)
-    return {"source": name, "licence": stated[1] if stated else "unknown: see the model's card"}
+    source = Path(name).resolve().name if Path(name).is_dir() else name  # It goes into archives.
+    return {"source": source, "licence": stated[1] if stated else "unknown: see the model's card"}

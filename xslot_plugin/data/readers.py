@@ -1,10 +1,11 @@
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Optional
 
 from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
-from allennlp.data.fields import LabelField, MetadataField, TextField
+from allennlp.data.fields import LabelField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer
 
 from xslot_plugin.data.errors import UserError
@@ -12,12 +13,14 @@ from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.formats.reading import FORMATS, read_files
 from xslot_plugin.data.indexers.word_indexer import UNLABELLED_LANGUAGES, LanguageToken
 from xslot_plugin.data.labels import TASKS, LabelsField
+from xslot_plugin.data.overlap import RowDigests
 from xslot_plugin.data.row_policy import RowPolicy
-from xslot_plugin.data.store import open_store
+from xslot_plugin.data.store import open_store, stored
 from xslot_plugin.data.synonyms import Synonyms
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.data.unlabelled import read_unlabelled
 from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.data.vocabulary import UtteranceField
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +46,9 @@ class UtteranceReader(DatasetReader):
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         _check_choice("task", task, TASKS)
         _check_choice("on_bad_row", on_bad_row, ("stop", "skip"))
+        self.training_rows: RowDigests | None = None  # Known once an archive is loaded.
         if serialization_dir is not None:
-            open_store(serialization_dir)
+            self.training_rows = RowDigests.load(open_store(serialization_dir))
         self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
         self.labels = TASKS[task]
         self._lowercase = lowercase
@@ -52,7 +56,7 @@ class UtteranceReader(DatasetReader):
         self._policy = RowPolicy(
             on_bad_row == "skip", exclude_intents or (), how_to_skip, self.labels
         )
-        self.synonyms = Synonyms(synonyms, encoding, serialization_dir)
+        self.synonyms = stored_synonyms(synonyms, encoding, serialization_dir)
         self._encoding = encoding
 
     def utterances(self, paths: Any, *, labelled: bool = True) -> list[Utterance]:
@@ -84,7 +88,7 @@ class UtteranceReader(DatasetReader):
             utterance = Utterance.from_tokens([each.text for each in utterance], language=language)
         fields = {
             "tokens": TextField(self.tokens(utterance)),
-            "metadata": MetadataField(metadata(utterance)),
+            "metadata": UtteranceField(metadata(utterance)),
         }
         if utterance.tags is not None or utterance.intent is not None:
             fields |= {kind.name: LabelsField(kind, utterance) for kind in self.labels}
@@ -111,6 +115,24 @@ class SchusterReader(UtteranceReader):
 @DatasetReader.register("xslot_atis")
 class AtisReader(UtteranceReader):
     formats = ("ATIS folder", "ATIS lines", "table")
+
+
+def stored_synonyms(
+    paths: Any, encoding: str | None, serialization_dir: str | None, earlier: Synonyms | None = None
+) -> Synonyms:
+    """Reads synonyms from data files once, and keeps them in the archive. Later entries win."""
+
+    def write(folder: Path) -> None:
+        table = dict(earlier.table) if earlier else {}
+        for file in read_files(paths, encoding=encoding):
+            table |= file.synonyms
+        Synonyms(table).save(folder)
+
+    if not paths:
+        return Synonyms()
+    # One name whatever the paths, which may be overridden or gone by prediction time.
+    with stored(serialization_dir, "synonyms", None, write) as folder:
+        return Synonyms.load(folder)
 
 
 def metadata(utterance: Utterance) -> dict[str, Any]:

@@ -2,11 +2,17 @@
 
 import json
 import math
+import re
+from itertools import accumulate
 from typing import Any
 
 from xslot_plugin.data.errors import RowError
 from xslot_plugin.data.languages import normalize_language
 from xslot_plugin.data.utterance import Utterance
+
+MAX_DEPTH = 100
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]')
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 def _finite(written: str) -> float:
@@ -20,12 +26,19 @@ _DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
 def parse_json(line: str) -> Any:
+    if line.count("[") + line.count("{") > MAX_DEPTH and _depth(line) > MAX_DEPTH:
+        raise RowError(f"the line is nested over {MAX_DEPTH} deep")
     try:
         return _DECODER.decode(line)
     except json.JSONDecodeError as error:
         raise RowError(f"the line is not valid JSON: {error.msg} at column {error.colno}") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise RowError(f"the line is not valid JSON: {error}") from None
+
+
+def _depth(line: str) -> int:
+    steps = (_NESTING.get(found[0], 0) for found in _STRING_OR_BRACKET.finditer(line))
+    return max(accumulate(steps), default=0)
 
 
 def fields_of(record: Any) -> dict[str, Any]:

@@ -5,15 +5,17 @@ import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from xslot_plugin.data.atomic import write_once
 from xslot_plugin.data.errors import UserError
 
 FOLDER = "xslot"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SETTINGS_FOLDER = ".stored"  # In a run: the settings that each stored folder is named for.
 _WEIGHTS_FOLLOW = ".continued"
 
 
@@ -41,22 +43,37 @@ def stored(
 
     It is named for `settings`, so that an archive finds it with the source files gone.
     """
-    name = (
-        f"{kind}-{hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]}"
-    )
+    name = stored_name(kind, settings)
     if serialization_dir is not None:
+        record = Path(serialization_dir, SETTINGS_FOLDER, name)
+        if record.parent.is_dir():
+            text = json.dumps([kind, settings])
+            write_once(record, lambda folder: (folder / "settings.json").write_text(text))
         yield write_once(open_store(serialization_dir) / name, write)
     else:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             yield write_once(Path(scratch) / name, write)
 
 
-def bring_store(archive_folder: Path, run: Path) -> None:
-    """For a run that takes its weights from that archive, and so needs none of its sources."""
+def stored_name(kind: str, settings: Any) -> str:
+    return (
+        f"{kind}-{hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]}"
+    )
+
+
+def stored_settings(run: Path) -> list[tuple[str, Any]]:
+    """The kind and settings of each stored folder that a run has opened."""
+    files = run.glob(f"{SETTINGS_FOLDER}/[!.]*/settings.json")
+    return [tuple(json.loads(file.read_bytes())) for file in files]
+
+
+def bring_store(archive_folder: Path, run: Path, *, with_weights: bool) -> None:
+    """Copies an archive's stored files into a run, which then needs none of their sources."""
     store = open_store(str(run))
     for part in (archive_folder / FOLDER).glob("*/"):
         write_once(store / part.name, partial(shutil.copytree, part, dirs_exist_ok=True))
-    (run / _WEIGHTS_FOLLOW).touch()
+    if with_weights:
+        (run / _WEIGHTS_FOLLOW).touch()
 
 
 def weights_follow(serialization_dir: str | None) -> bool:
@@ -65,40 +82,3 @@ def weights_follow(serialization_dir: str | None) -> bool:
     return serialization_dir is not None and any(
         Path(serialization_dir, mark).exists() for mark in marks
     )
-
-
-def write_once(folder: Path, write: Callable[[Path], object]) -> Path:
-    """The folder appears whole or not at all, even when processes race or are killed."""
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=".draft-", dir=folder.parent))
-        try:
-            write(draft)
-            draft.chmod(0o755)
-            draft.rename(folder)
-        except OSError:
-            if not folder.exists():
-                raise
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    return folder
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only once it is complete."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise UserError(f"{path}: could not be written ({error}).") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def write_whole(path: Path, text: str) -> None:
-    with written_whole(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")

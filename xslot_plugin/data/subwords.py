@@ -9,7 +9,12 @@ from allennlp.common import FromParams
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.licences import record_licence
-from xslot_plugin.data.pretrained import licence_record, load_pretrained, save_tokenizer
+from xslot_plugin.data.pretrained import (
+    licence_record,
+    load_encoder,
+    load_pretrained,
+    save_tokenizer,
+)
 from xslot_plugin.data.store import stored
 
 _MAX_DIM = 256
@@ -40,8 +45,8 @@ def write_subword_table(encoder: str, folder: Path) -> None:
     Each is weighted by its piece's length, so that a stem counts for more than an ending.
     """
     tokenizer = load_pretrained("AutoTokenizer", encoder)
-    embeddings = load_pretrained("AutoModel", encoder).get_input_embeddings().weight
-    table = embeddings.detach().float().numpy()[: len(tokenizer)]
+    embeddings = load_encoder(encoder).get_input_embeddings().weight
+    table = embeddings.detach().numpy()[: len(tokenizer)]
     table = table - table.mean(axis=0)
     _, directions = np.linalg.eigh(table.T @ table)
     table = table @ directions[:, -_MAX_DIM:]

@@ -1,40 +1,51 @@
 """The canonical values of slot texts, as Rasa's synonyms give them."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
-from xslot_plugin.data.formats.reading import read_files
-from xslot_plugin.data.store import stored
+from xslot_plugin.data.formats.data_file import SynonymTable
 from xslot_plugin.data.tokenizer import normalize_word
+
+_FILE = "synonyms.json"
+_TURKISH_LOWER = str.maketrans("Iİ", "ıi")
 
 
 class Synonyms:
-    """Read from data files once, and kept in the archive. A later entry replaces an earlier."""
+    """Finds the canonical value of a slot, among those of its type and those of every type."""
 
-    def __init__(
-        self,
-        paths: Any,
-        encoding: str | None,
-        serialization_dir: str | None,
-        earlier: "Synonyms | None" = None,
-    ) -> None:
-        def write(folder: Path) -> None:
-            files = read_files(paths, encoding=encoding)
-            values = {_key(text): value for file in files for text, value in file.synonyms.items()}
-            (folder / "synonyms.json").write_text(
-                json.dumps((earlier._values if earlier else {}) | values)
-            )
+    def __init__(self, table: SynonymTable | None = None) -> None:
+        self.table = table or {}
+        # By slot type, then by how loosely the text is spelt, and that spelling.
+        self._values: dict[tuple[str | None, int, str], set[str]] = defaultdict(set)
+        selves = {(label, value): value for (label, _), value in self.table.items()}
+        for (label, text), value in (selves | self.table).items():
+            for looseness, spelling in enumerate(_spellings(text)):
+                self._values[label, looseness, spelling].add(value)
 
-        self._values: dict[str, str] = {}
-        if paths:
-            # One name whatever the paths, which may be overridden or gone by prediction time.
-            with stored(serialization_dir, "synonyms", None, write) as folder:
-                self._values = json.loads((folder / "synonyms.json").read_text())
+    def canonical(self, label: str, text: str) -> str | None:
+        """Ignores case, unless case is all that tells two values apart."""
+        spellings = _spellings(text) if self.table else ()
+        for scope in (label, None):
+            for looseness, spelling in enumerate(spellings):
+                if len(values := self._values.get((scope, looseness, spelling), ())) == 1:
+                    return next(iter(values))
+        return None
 
-    def canonical(self, text: str) -> str | None:
-        return self._values.get(_key(text)) if self._values else None
+    def save(self, folder: Path) -> None:
+        entries = sorted(([*key, value] for key, value in self.table.items()), key=repr)
+        (folder / _FILE).write_text(json.dumps(entries), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Synonyms":
+        entries = json.loads((folder / _FILE).read_bytes())
+        if isinstance(entries, dict):  # Archive format 1 has no slot types.
+            entries = [(None, text, value) for text, value in entries.items()]
+        return cls({(label, text): value for label, text, value in entries})
 
 
-def _key(text: str) -> str:
-    return " ".join(normalize_word(text).split())
+def _spellings(text: str) -> tuple[str, str, str]:
+    """The text as it is, in Turkish lower case, and with no case and only one kind of i."""
+    exact = " ".join(normalize_word(text, lowercase=False).split())
+    loose = exact.casefold().replace("ı", "i").replace("i\u0307", "i")
+    return exact, exact.translate(_TURKISH_LOWER).casefold(), loose

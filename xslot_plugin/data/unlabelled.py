@@ -5,26 +5,31 @@ from dataclasses import replace
 from typing import Any
 
 from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.reading import find_files, read_files, unparsed_file
+from xslot_plugin.data.formats.folders import find_files, is_named_like_data
+from xslot_plugin.data.formats.reading import read_files, unparsed_file
 from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
 from xslot_plugin.data.utterance import Utterance
-
-_DATA_SUFFIXES = {".jsonl", ".json", ".csv", ".tsv", ".conll", ".conllu", ".iob", ".yml", ".yaml"}
 
 
 def read_unlabelled(paths: Any, encoding: str | None = None) -> Iterator[DataFile]:
     for source in data_paths(paths):
-        for each in find_files(source):
-            if _DATA_SUFFIXES.isdisjoint(suffix.lower() for suffix in each.path.suffixes):
-                yield _read_plain(each, encoding)
-                continue
-            for file in read_files(each, encoding=encoding):
-                file.utterances = [replace(row, tags=None, intent=None) for row in file.utterances]
-                yield file
+        found, left_out = find_files(source)
+        files = [file for each in found for file in _read(each, encoding)]
+        files[0].left_out = left_out
+        yield from files
+
+
+def _read(source: DataPath, encoding: str | None) -> list[DataFile]:
+    if not is_named_like_data(source.path):
+        return [_read_plain(source, encoding)]
+    files = list(read_files(source, encoding=encoding))
+    for file in files:
+        file.utterances = [replace(row, tags=None, intent=None) for row in file.utterances]
+    return files
 
 
 def _read_plain(source: DataPath, encoding: str | None) -> DataFile:
-    file = unparsed_file(source.path, encoding)
+    file = unparsed_file(source, encoding)
     file.format = "plain text"
     language = source.language or language_in_name(source.path)
     for number, line in file.filled_lines():

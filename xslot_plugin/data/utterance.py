@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from xslot_plugin.data.errors import RowError
+from xslot_plugin.data.errors import EncodingError, RowError
 from xslot_plugin.data.spans import parse_tags
 from xslot_plugin.data.tokenizer import Offsets, break_words, joined_offsets, locate_tokens
 
@@ -60,11 +60,11 @@ class Utterance:
         labels = [self.intent or "", *(self.tags or ())]
         if unicodedata.is_normalized("NFC", " ".join([self.text, *self.tokens, *labels])):
             return self
-        text = _compose(self.text)
-        tokens = tuple(map(_compose, self.tokens))
-        tags = self.tags and tuple(map(_compose, self.tags))
+        text = compose(self.text)
+        tokens = tuple(map(compose, self.tokens))
+        tags = self.tags and tuple(map(compose, self.tags))
         located = Utterance.from_tokens(tokens, tags, text=text, language=self.language)
-        return replace(located, intent=self.intent and _compose(self.intent))
+        return replace(located, intent=self.intent and compose(self.intent))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -76,7 +76,7 @@ class Utterance:
         }
 
 
-def _compose(text: str) -> str:
+def compose(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
@@ -86,6 +86,6 @@ def check_text(text: str) -> None:
     try:
         text.encode()
     except UnicodeEncodeError as error:
-        raise RowError(
+        raise EncodingError(
             f"character {error.start + 1} is not valid UTF-8: check the encoding"
         ) from None

@@ -1,61 +1,72 @@
 """Reads and writes word vectors in the text format of MUSE, fastText and GloVe."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from more_itertools import chunked
 
+from xslot_plugin.data.atomic import atomic_write, write_once
 from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.store import write_once, written_whole
-from xslot_plugin.data.text_files import open_text
+from xslot_plugin.data.overwriting import file_digest
+from xslot_plugin.data.text_files import (
+    encoding_advice,
+    has_undecoded_bytes,
+    is_mostly_undecoded,
+    line_blocks,
+    open_text,
+)
 
 _CACHED_FROM_BYTES = 16 << 20  # Smaller files parse in a fraction of a second.
 _Row = tuple[int, str, str]  # Line number, word, numbers
 
 
 def read_vectors(
-    path: Path, cache: Path, max_words: int | None = None
+    path: Path, cache: Path, max_words: int | None = None, encoding: str | None = None
 ) -> tuple[list[str], np.ndarray]:
     """A large file is parsed once, and then found in `cache` by its content."""
     if not path.is_file() or path.stat().st_size < _CACHED_FROM_BYTES:
-        return _parse(path, max_words)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return _parse(path, max_words, encoding)
+    digest = file_digest(path)
 
     def write(folder: Path) -> None:
-        words, vectors = _parse(path, max_words)
+        words, vectors = _parse(path, max_words, encoding)
         (folder / "words.json").write_text(json.dumps(words))
         np.save(folder / "vectors.npy", vectors)
 
     try:
-        folder = write_once(cache / f"{digest}-{max_words}", write)
+        folder = write_once(cache / f"{digest}-{max_words}-{encoding}", write)
     except OSError:  # A read-only or full cache costs time, but stops nothing.
-        return _parse(path, max_words)
+        return _parse(path, max_words, encoding)
     words = json.loads((folder / "words.json").read_text())
     return words, np.load(folder / "vectors.npy", mmap_mode="r")
 
 
 def write_vectors(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
     numbers = " %.5f" * vectors.shape[1]
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.write(f"{len(words)} {vectors.shape[1]}\n")
         for word, vector in zip(words, vectors, strict=True):
             file.write(f"{word}{numbers % tuple(vector.tolist())}\n")
 
 
-def _parse(path: Path, max_words: int | None) -> tuple[list[str], np.ndarray]:
+def _parse(path: Path, max_words: int | None, encoding: str | None) -> tuple[list[str], np.ndarray]:
     words: list[str] = []
-    blocks = []
-    with open_text(path) as text:
-        for chunk in chunked(islice(_rows(path, text), max_words), 10_000):
+    blocks, unread = [], []
+    with open_text(path, encoding) as text:
+        lines = chain.from_iterable(line_blocks(path, text))
+        for chunk in chunked(islice(_rows(path, lines), max_words), 10_000):
+            unread += [(n, word) for n, word, _ in chunk if has_undecoded_bytes(word)]
             words += [word for _, word, _ in chunk]
             blocks.append(_numbers(path, chunk))
     if not words:
         raise UserError(f"{path}: holds no vectors.")
+    # Published files have a few words that were cut inside a character, and match no text.
+    if is_mostly_undecoded(words, len(unread)):
+        advice = encoding_advice(path, encoding, [word for _, word in unread], has_option=False)
+        raise UserError(f"{path}:{unread[0][0]}: {advice}.")
     return words, np.concatenate(blocks)
 
 

@@ -83,9 +83,11 @@ class WordVectors(FromParams):
             raise UserError('"files" names no vector file.')
         rows: dict[str, dict[str, int]] = {}
         blocks: list[np.ndarray] = []
-        for path, language, _ in paths:
+        for path, language, _, encoding in paths:
             logger.info("Reading vectors from %s", path)
-            words, vectors = read_vectors(path, Path(CACHE_DIRECTORY) / "xslot", self._max_words)
+            words, vectors = read_vectors(
+                path, Path(CACHE_DIRECTORY) / "xslot", self._max_words, encoding
+            )
             blocks = blocks or [np.zeros_like(vectors[:1])]
             if vectors.shape[1] != blocks[0].shape[1]:
                 raise UserError(

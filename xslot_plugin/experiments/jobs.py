@@ -8,10 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from allennlp.models import Model
+
+from xslot_plugin.data.atomic import write_text
 from xslot_plugin.data.readers import UtteranceReader
-from xslot_plugin.data.store import write_whole
 from xslot_plugin.experiments.fingerprints import code_digest, config_digest
 from xslot_plugin.experiments.plan import Run
+from xslot_plugin.models.joint import JointModel
+from xslot_plugin.models.parts import is_a
 from xslot_plugin.models.train_command import train_command
 from xslot_plugin.reports.outcomes import Outcome
 
@@ -44,15 +48,13 @@ class Job:
         run, trained = self.archive.parent, self.folder / "trained"
         if not trained.exists():
             config = self.folder / "config.json"
-            write_whole(config, json.dumps(self._config(), indent=2))
+            write_text(config, json.dumps(self._config(), indent=2))
             yield [*train_command(config, run), "--file-friendly-logging"]
             trained.touch()
             for checkpoint in run.glob("*.th"):
                 checkpoint.unlink()
         requests, draft = self.folder / "test.jsonl", self.folder / "predictions.draft"
-        write_whole(
-            requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows)
-        )
+        write_text(requests, "".join(f"{json.dumps(each.to_json())}\n" for each in self._test_rows))
         options = ["--predictor", "xslot", "--silent", "--cuda-device", 0 if gpu else -1]
         yield ["predict", self.archive, requests, "--output-file", draft, *options]
         draft.replace(draft.with_suffix(".jsonl"))
@@ -67,7 +69,7 @@ class Job:
     def _tags_slots(self) -> bool:
         model, task = self.run.config["model"], self.run.config["dataset_reader"].get("task")
         return task != "intent" and (
-            model.get("type") != "xslot" or model.get("slot_head") is not None
+            not is_a(model, Model, JointModel) or model.get("slot_head") is not None
         )
 
     @cached_property

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import astuple, fields
 from pathlib import Path
 
-from xslot_plugin.data.store import write_whole, written_whole
+from xslot_plugin.data.atomic import atomic_write, write_text
 from xslot_plugin.experiments.results import Result
 
 MARKDOWN, CSV = "results.md", "results.csv"
@@ -28,8 +28,8 @@ def write_tables(folder: Path, results: list[Result], failures: dict[str, str]) 
     if failures:
         listed = (f"- {_escaped(name)}: {_escaped(cause)}" for name, cause in failures.items())
         lines += ["## Failed runs", "", *listed, ""]
-    write_whole(folder / MARKDOWN, "\n".join(lines))
-    write_whole(folder / CSV, _csv(results))
+    write_text(folder / MARKDOWN, "\n".join(lines))
+    write_text(folder / CSV, _csv(results))
     return "\n".join(lines)
 
 
@@ -82,7 +82,7 @@ def _plot(path: Path, metric: str, results: list[Result]) -> None:
         if each.rows is not None:
             curves[each.variant].append((each.rows, each.mean, each.deviation or 0))
     sizes = sorted({point[0] for points in curves.values() for point in points})
-    with matplotlib.rc_context({"text.parse_math": False}), written_whole(path) as draft:
+    with matplotlib.rc_context({"text.parse_math": False}), atomic_write(path) as draft:
         figure = Figure(figsize=(6.4, 4), layout="constrained")
         axes = figure.subplots()
         drawn = []

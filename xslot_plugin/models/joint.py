@@ -128,10 +128,17 @@ class JointModel(ScoredModel):
         intent_temperature: Tensor | float,
         n_best: int = 1,
     ) -> dict[str, Any]:
-        output = {}
+        output: dict[str, Any] = {}
         if self.slot_head is not None:
-            chain = self.slot_head.distribution(reading.emissions, reading.mask, reading.taken)
-            output = self.slot_head.scheme.decode(chain.tempered(slot_temperature), n_best)
+            for rows in self.slot_head.scheme.row_blocks(len(reading.mask), n_best):
+                taken = None if reading.taken is None else reading.taken[rows]
+                chain = self.slot_head.distribution(
+                    reading.emissions[rows], reading.mask[rows], taken
+                )
+                own = slot_temperature[rows] if isinstance(slot_temperature, Tensor) else None
+                chain = chain.tempered(slot_temperature if own is None else own)
+                for key, values in self.slot_head.scheme.decode(chain, n_best).items():
+                    output.setdefault(key, []).extend(values)
         if self.intent_head is not None:
             output["intents"] = self.intent_head.ranked(reading.logits / intent_temperature, n_best)
         return output

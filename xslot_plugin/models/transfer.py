@@ -16,6 +16,7 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 from xslot_plugin.data.errors import UserError
+from xslot_plugin.data.store import open_store
 from xslot_plugin.models.axes import Axes, named_axes
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Transfer(FromParams):
             raise UserError('A transfer needs either "archive" or "source_config".')
         self._archive = archive or str(Path(serialization_dir or ".", "source", "model.tar.gz"))
         self._source_config, self._parts, self._exclude = source_config, parts, exclude or []
+        self._serialization_dir = serialization_dir
 
     @torch.no_grad()
     def __call__(self, target: Model) -> None:
@@ -86,7 +88,12 @@ class Transfer(FromParams):
             _train(self._source_config, Path(self._archive))
         if "://" not in self._archive and not Path(self._archive).exists():
             raise UserError(f"{self._archive}: no such archive. Train the source model first.")
-        return load_archive(self._archive).model
+        source = load_archive(self._archive)
+        rows = getattr(source.dataset_reader, "training_rows", None)
+        if rows is not None and self._serialization_dir is not None:
+            with FileLock(Path(self._serialization_dir, "source.lock")):
+                rows.add_to(open_store(self._serialization_dir))
+        return source.model
 
     def _is_chosen(self, name: str) -> bool:
         wanted = self._parts is None or _is_within(name, self._parts)

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from xslot_plugin.data.spans import tags_to_spans
 from xslot_plugin.modules.chain import FORBIDDEN, LinearChain
 
+_MAX_SCORES = 1 << 23
+
 
 class Slot(NamedTuple):
     label: str
@@ -36,6 +38,11 @@ class BioScheme(nn.Module):
         self.register_buffer("continuation", continuation, persistent=False)
         self.register_buffer("transition_penalty", forbidden * FORBIDDEN, persistent=False)
         self.register_buffer("start_penalty", inside * FORBIDDEN, persistent=False)
+
+    def row_blocks(self, rows: int, n_best: int = 1) -> list[slice]:
+        """Cuts a batch into blocks to decode in turn. A row takes the square of the tag count."""
+        size = max(_MAX_SCORES // (len(self.tags) ** 2 * n_best), 1)
+        return [slice(start, start + size) for start in range(0, rows, size)]
 
     def decode(self, chain: LinearChain, n_best: int = 1) -> dict[str, Any]:
         """Each row's `tags` and `slots` and, if more are wanted, its best `sequences`."""

@@ -9,17 +9,14 @@ def use_bfloat16(precision: str, device: torch.device) -> bool:
     """With "auto", only on a CPU that has instructions for it.
 
     Elsewhere on a CPU it is emulated slowly, and a GPU's step is bound by launches, of which
-    casting only adds more.
+    casting only adds more. A CPU that cannot run it at all uses float32, whatever is asked.
     """
     if precision not in ("auto", "float32", "bfloat16"):
         raise UserError(f'"precision" is {precision!r}; choose auto, float32 or bfloat16.')
-    if precision != "auto":
+    if device.type != "cpu" or precision == "float32":
         return precision == "bfloat16"
-    return (
-        device.type == "cpu"
-        and torch.cpu._is_avx512_bf16_supported()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+    can_run = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return can_run and (precision == "bfloat16" or torch.cpu._is_avx512_bf16_supported())
 
 
 def choose_prediction_precision(model: nn.Module, precision: str) -> None:

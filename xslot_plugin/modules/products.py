@@ -25,4 +25,4 @@ def prepared(weight: Tensor) -> Tensor:
     is_large = weight.numel() >= 1 << 16
     if _HAS_ONEDNN and is_large and weight.dtype in (torch.float32, torch.bfloat16):
         return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), 64)
-    return weight
+    return weight.clone()

@@ -9,7 +9,7 @@ import torch
 from allennlp.common import Tqdm
 from more_itertools import chunked
 
-from xslot_plugin.data.pretrained import DEFAULT_ENCODER, load_pretrained
+from xslot_plugin.data.pretrained import DEFAULT_ENCODER, load_encoder, load_pretrained
 from xslot_plugin.data.tokenizer import normalize_word
 from xslot_plugin.modules.quick_layers import use_quick_layers
 
@@ -27,7 +27,7 @@ class WordEncoder:
     def __init__(self, name: str = DEFAULT_ENCODER) -> None:
         self.tokenizer = load_pretrained("AutoTokenizer", name)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._model: Any = load_pretrained("AutoModel", name).to(self._device).eval()
+        self._model: Any = load_encoder(name).to(self._device).eval()
         use_quick_layers(self._model)
         size = len(self.tokenizer)
         sample = range(0, size, max(size // _REFERENCE_WORDS, 1))

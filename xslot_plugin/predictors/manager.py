@@ -1,7 +1,6 @@
 """Streams `allennlp predict`: one line out for each line in."""
 
 import gc
-import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -13,15 +12,20 @@ from allennlp.common.file_utils import cached_path
 from more_itertools import chunked
 
 from xslot_plugin.data.errors import RowError, UserError
-from xslot_plugin.data.paths import data_paths
+from xslot_plugin.data.paths import DataPath, data_paths
 from xslot_plugin.data.records import parse_json
-from xslot_plugin.data.text_files import open_text
+from xslot_plugin.data.text_files import (
+    MAX_LINE,
+    decode,
+    encoding_advice,
+    has_undecoded_bytes,
+    open_text,
+)
 from xslot_plugin.modules.memory import tune_memory
 from xslot_plugin.predictors.threads import in_two_threads
 
 logger = logging.getLogger(__name__)
 
-_MAX_LINE = 1 << 20  # Characters. The longest text allowed, escaped and with tokens, is far less.
 # Lines from a file are sorted by length in chunks, whatever --batch-size says.
 _CHUNK_LINES, _CHUNK_CHARACTERS = 4096, 1 << 21
 _WORTH_THREADS = 1 << 19  # Bytes of input.
@@ -66,24 +70,28 @@ class PredictManager:
                     output.write(encoded)
                     output.flush()
                 if self._print_to_console:
-                    print(encoded.decode(), end="", flush=True)
+                    sys.stdout.flush()
+                    sys.stdout.buffer.write(encoded)  # UTF-8, whatever the locale.
+                    sys.stdout.buffer.flush()
 
     def _from_reader(self) -> Iterator[list[dict[str, Any]]]:
         utterances = self._predictor._dataset_reader.utterances(self._input_file, labelled=False)
         return map(self._predictor.predict_utterances, chunked(utterances, _CHUNK_LINES))
 
     def _from_lines(self, stack: ExitStack) -> Iterator[list[dict[str, Any]]]:
-        path, language, _ = self._source
-        if self._input_file == "-":
-            text: IO[str] = io.TextIOWrapper(sys.stdin.buffer, "utf_8_sig", "surrogateescape")
+        path, encoding = self._source.path, self._source.encoding
+        if str(path) == "-":
+            text = decode(sys.stdin.buffer, encoding)
         else:
             path = Path(cached_path(self._input_file)) if "://" in self._input_file else path
-            text = stack.enter_context(open_text(path))
+            text = stack.enter_context(open_text(path, encoding))
         # Whoever writes to a pipe may be waiting for the answer.
         size = max(self._batch_size, _CHUNK_LINES) if path.is_file() else self._batch_size
 
         def predict(chunk: list[str | None]) -> list[dict[str, Any]]:
-            return self._predictor.predict_batch_json([_request(line, language) for line in chunk])
+            return self._predictor.predict_batch_json(
+                [_request(line, self._source) for line in chunk]
+            )
 
         chunks = _chunks(_lines(text), size)
         is_large = path.is_file() and path.stat().st_size > _WORTH_THREADS
@@ -94,9 +102,7 @@ class PredictManager:
     def _open_output(self, stack: ExitStack) -> IO[bytes] | None:
         if self._output_file is None:
             return None
-        output, source = Path(self._output_file), self._source.path
-        if output.is_file() and source.is_file() and output.samefile(source):
-            raise UserError(f"{output} is the input file. Name another --output-file.")
+        output = Path(self._output_file)
         try:
             return stack.enter_context(output.open("wb"))
         except OSError as error:
@@ -105,10 +111,10 @@ class PredictManager:
 
 def _lines(text: IO[str]) -> Iterator[str | None]:
     """None stands for a line too long to hold."""
-    while line := text.readline(_MAX_LINE):
+    while line := text.readline(MAX_LINE):
         too_long = False
-        while len(line) == _MAX_LINE and not line.endswith("\n"):
-            line, too_long = text.readline(_MAX_LINE), True
+        while len(line) == MAX_LINE and not line.endswith("\n"):
+            line, too_long = text.readline(MAX_LINE), True
         yield None if too_long else line
 
 
@@ -124,10 +130,13 @@ def _chunks(lines: Iterator[str | None], size: int) -> Iterator[list[str | None]
         yield chunk
 
 
-def _request(line: str | None, language: str | None) -> Any:
+def _request(line: str | None, source: DataPath) -> Any:
     """The parsed line, or the error to report in its place."""
     if line is None:
-        return RowError(f"the line has over {_MAX_LINE:,} characters")
+        return RowError(f"the line has over {MAX_LINE:,} characters")
+    if has_undecoded_bytes(line):
+        return RowError(encoding_advice(source.path, source.encoding, [line], has_option=False))
+    language = source.language
     try:
         request = parse_json(line) if line.strip() else {"text": ""}
     except RowError as error:

@@ -16,6 +16,7 @@ from xslot_plugin.data.batching import Batcher
 from xslot_plugin.data.errors import RowError, UserError
 from xslot_plugin.data.indexers.word_indexer import known_languages
 from xslot_plugin.data.languages import closest_language
+from xslot_plugin.data.overlap import RowDigests
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.records import fields_of, unlabelled_utterance
 from xslot_plugin.data.utterance import Utterance
@@ -62,6 +63,10 @@ class UtterancePredictor(Predictor):
         if isinstance(self._model, JointModel):
             return self._model.slot_head is not None
         return any(kind.per_token for kind in self._dataset_reader.labels)
+
+    @property
+    def training_rows(self) -> RowDigests | None:
+        return self._dataset_reader.training_rows
 
     def predict(self, text: str, language: str | None = None) -> JsonDict:
         return self.predict_json({"text": text, "language": language})
@@ -159,7 +164,8 @@ class UtterancePredictor(Predictor):
             "end": end,
             "confidence": slot.confidence and round(slot.confidence, _DIGITS),
         }
-        if (canonical := self._dataset_reader.synonyms.canonical(result["value"])) is not None:
+        canonical = self._dataset_reader.synonyms.canonical(slot.label, utterance.text[start:end])
+        if canonical is not None:
             result["canonical"] = canonical
         return result
 

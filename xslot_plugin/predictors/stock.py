@@ -32,7 +32,13 @@ class StockDecoder:
         if "logits" not in output:
             slots = [[Slot(*span, None) for span in tags_to_spans(row)] for row in tags]
             return {"tags": tags, "slots": slots}
-        return {"tags": tags, **self._with_confidences(output["logits"], tags, n_best)}
+        decoded: dict[str, Any] = {"tags": tags}
+        for rows in self._scheme.row_blocks(len(tags), n_best):
+            for key, values in self._with_confidences(
+                output["logits"][rows], tags[rows], n_best
+            ).items():
+                decoded.setdefault(key, []).extend(values)
+        return decoded
 
     def _ranked(self, probabilities: list[float]) -> list[tuple[str, float]]:
         pairs = [

@@ -49,10 +49,10 @@ def given_dictionaries(
     tokens = {token for each in train if each.language == source for token in each.tokens}
     words = set(map(normalize_word, tokens))
     dictionaries: dict[str, ProjectDictionary] = defaultdict(ProjectDictionary)
-    for path, target, _ in data_paths(paths):
+    for path, target, _, own_encoding in data_paths(paths):
         if target is None:
             raise UserError(f"--dictionary {path}: name the language it leads to, as de={path}.")
-        whole = read_dictionary(path, encoding)
+        whole = read_dictionary(path, own_encoding, encoding)
         entries = {word: translations for word, translations in whole.items() if word in words}
         backwards = words & {each for translations in whole.values() for each in translations}
         if len(entries) <= len(backwards - {word for word in whole if word in whole[word]}):

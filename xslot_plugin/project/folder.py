@@ -1,16 +1,19 @@
 """The folder that `init` writes."""
 
-import shutil
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from xslot_plugin.data.atomic import write_text
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats import json_lines, rasa
+from xslot_plugin.data.formats.data_file import SynonymTable
 from xslot_plugin.data.pretrained import save_encoder
 from xslot_plugin.data.subwords import write_subword_table
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.project import recipes
 from xslot_plugin.project.dictionaries import ProjectDictionary
+from xslot_plugin.project.edits import install, recorded_files
 
 _LIBRARY = Path(__file__).parent.parent / "jsonnet"
 
@@ -24,7 +27,7 @@ class Project:
     vectors: dict[str, str]
     targets: list[str]
     source: str | None
-    synonyms: dict[str, str]
+    synonyms: SynonymTable
     lookups: list[tuple[str, list[str]]]
     text: list[Utterance]
     is_taught: bool
@@ -34,26 +37,34 @@ class Project:
         """All that `write` may replace."""
         names = [*self._configs(), *self._rows(), *map(recipes.dictionary_file, self.targets)]
         model = recipes.ENCODER if self.recipe == "accurate" else recipes.SUBWORDS
-        return [self.folder / name for name in (*names, "lib", model, recipes.RESOURCES)]
+        names += ["lib", model, recipes.RESOURCES]
+        return [*(self.folder / name for name in names), *recorded_files(self.folder)]
 
-    def write(self) -> None:
-        folder = self.folder
+    def write(self) -> list[str]:
+        """Writes the project, and gives what must be said about files that the user edited."""
         try:
             if self.recipe == "accurate":
-                save_encoder(self.encoder, folder / recipes.ENCODER)
+                save_encoder(self.encoder, self.folder / recipes.ENCODER)
             elif not self.vectors:
-                write_subword_table(self.encoder, folder / recipes.SUBWORDS)
-            shutil.copytree(_LIBRARY, folder / "lib", dirs_exist_ok=True)
-            for name, rows in self._rows().items():
-                json_lines.write(folder / name, rows)
-            for language, dictionary in self.dictionaries.items():
-                dictionary.write(folder / recipes.dictionary_file(language))
-            if self.synonyms or self.lookups:
-                rasa.write_resources(folder / recipes.RESOURCES, self.synonyms, self.lookups)
-            for name, text in self._configs().items():
-                (folder / name).write_text(text, encoding="utf-8")
+                write_subword_table(self.encoder, self.folder / recipes.SUBWORDS)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as draft:
+                self._write_text_files(Path(draft))
+                return list(install(Path(draft), self.folder))
         except OSError as error:
-            raise UserError(f"{folder}: could not be written ({error}).") from error
+            raise UserError(f"{self.folder}: could not be written ({error}).") from error
+
+    def _write_text_files(self, folder: Path) -> None:
+        for file in _LIBRARY.iterdir():
+            write_text(folder / "lib" / file.name, file.read_text(encoding="utf-8"))
+        for name, rows in self._rows().items():
+            json_lines.write(folder / name, rows)
+        for language, dictionary in self.dictionaries.items():
+            dictionary.write(folder / recipes.dictionary_file(language))
+        if self.synonyms or self.lookups:
+            rasa.write_resources(folder / recipes.RESOURCES, self.synonyms, self.lookups)
+        for name, text in self._configs().items():
+            write_text(folder / name, text)
 
     @property
     def _text_file(self) -> str:

@@ -1,40 +1,46 @@
 """Holds dev data out of the training data."""
 
-import random
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Iterator
 
-from xslot_plugin.data.overlap import wording
+from xslot_plugin.data.overlap import wording_digest
+from xslot_plugin.data.spans import tags_to_spans
 from xslot_plugin.data.utterance import Utterance
 
-SHARE = 0.1
-MAX_ROWS = 2000  # For each language. More would choose no better.
+ONE_IN = 10
 MIN_ROWS = 40  # With fewer, the best epoch on dev is a matter of luck.
+MIN_LANGUAGE_ROWS = 50  # A smaller language needs its rows, and a few would sway the dev score.
 
 
 def hold_out(utterances: list[Utterance]) -> tuple[list[Utterance], list[Utterance]]:
-    """Train and dev, which share no wording. Dev is empty if it would be too small.
+    """Splits rows into train and dev by a hash of their wording, so other data does not move them.
 
-    Each intent of each language gives its share, and keeps at least half of its rows in train.
+    A wording stays in train where a label of a language would lose over half of its rows. Dev is
+    empty if it would be too small.
     """
-    groups: dict[str, list[Utterance]] = defaultdict(list)
-    for utterance in utterances:
-        groups[wording(utterance.text)].append(utterance)
-    languages = Counter(each.language for each in utterances)
-    strata = Counter((each.language, each.intent) for each in utterances)
-    room = {
-        (language, intent): min(round(size * min(SHARE, MAX_ROWS / languages[language])), size // 2)
-        for (language, intent), size in strata.items()
+    digests = [wording_digest(row.text) for row in utterances]
+    drawn = [
+        (row, digest)
+        for row, digest in zip(utterances, digests, strict=True)
+        if not digest % ONE_IN
+    ]
+    languages = Counter(row.language for row in utterances)
+    totals = Counter(label for row in utterances for label in _labels(row))
+    losses = Counter(label for row, _ in drawn for label in _labels(row))
+    needed = {
+        digest
+        for row, digest in drawn
+        if languages[row.language] < MIN_LANGUAGE_ROWS
+        or any(2 * losses[label] > totals[label] for label in _labels(row))
     }
-    texts = list(groups)
-    random.Random(0).shuffle(texts)
-    held = set()
-    for text in texts:
-        needed = Counter((each.language, each.intent) for each in groups[text])
-        if all(count <= room[stratum] for stratum, count in needed.items()):
-            held.add(text)
-            for stratum, count in needed.items():
-                room[stratum] -= count
-    dev = [each for text in groups if text in held for each in groups[text]]
+    held = {digest for _, digest in drawn} - needed
+    dev = [row for row, digest in drawn if digest in held]
     if len(dev) < MIN_ROWS:
         return utterances, []
-    return [each for text in groups if text not in held for each in groups[text]], dev
+    return [row for row, digest in zip(utterances, digests, strict=True) if digest not in held], dev
+
+
+def _labels(row: Utterance) -> Iterator[tuple[str | None, str, str | None]]:
+    yield row.language, "intent", row.intent
+    for label in {span.label for span in tags_to_spans(row.tags or ())}:
+        yield row.language, "slot", label

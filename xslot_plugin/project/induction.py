@@ -15,6 +15,7 @@ from xslot_plugin.project.spaces import Space, nearest
 Words = tuple[str, ...]
 
 _MAX_SOURCE_ROWS, _MAX_TARGET_ROWS = 20_000, 10_000
+_MIN_TARGET_ROWS = 50  # Aligning fewer gives chance pairs, which are worse than none.
 _MAX_WORDS = 40  # Of a sentence to align, which costs the square of this.
 _NEAR_SENTENCES = 3
 _LONGEST_PHRASE = 4
@@ -39,7 +40,7 @@ class Inducer:
         """`given` and what the target `text` shows, with the gaps filled from the space."""
         sentences = _sentences(text, _MAX_TARGET_ROWS)
         found = given
-        if sentences and self._sentences:
+        if len(sentences) >= _MIN_TARGET_ROWS and self._sentences:
             seen = {word for words in sentences for word in words}
             found = _merged(self._sightings(language, sentences, given), given, seen)
         return self._neighbours(language, found) | found

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.spans import OUTSIDE
 from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.modules.encoders.adapter_fused import check_language_count
 
 RECIPES = ("fast", "accurate", "adversarial", "weight-transfer")
 RESOURCES = "data/resources.yml"
 UNLABELLED, TAUGHT = "data/unlabelled.jsonl", "data/taught.jsonl"
 SUBWORDS, ENCODER = "subwords", "encoder"
+_ROWS_FOR_A_COLUMN = 300  # With fewer, a language does better on the shared route.
 
 
 class _Budget(NamedTuple):
@@ -62,6 +64,8 @@ def stages(recipe: str, train: list[Utterance], dev: list[Utterance]) -> list[St
     sizes = Counter(each.language for each in train)
     if recipe in ("adversarial", "weight-transfer") and None in sizes:
         raise UserError(f"The {recipe} recipe needs every row's language. Write paths as en=PATH.")
+    if recipe == "adversarial":
+        check_language_count(len(sizes))
     tagged = {each.language for each in train if each.tags is not None}
     if recipe == "adversarial" and tagged and (untagged := sorted(map(str, sizes.keys() - tagged))):
         raise UserError(
@@ -84,7 +88,7 @@ def jsonnet(recipe: str, stage: Stage, resources: Resources) -> str:
     if stage.dev:
         fields["validation_data_path:"] = _path(stage.data_file("dev"))
     fields |= _resource_fields(recipe, resources)
-    if model := _model_fields(stage):
+    if model := _model_fields(recipe, stage):
         fields["model+:"] = _object(model)
     fields["data_loader+:"], fields["trainer+:"] = map(_object, _schedule(recipe, stage, resources))
     lines = [
@@ -119,7 +123,7 @@ def _resource_fields(recipe: str, resources: Resources) -> dict[str, str]:
     return fields | {"dataset_reader+:": _object({"synonyms": synonyms})}
 
 
-def _model_fields(stage: Stage) -> dict[str, str]:
+def _model_fields(recipe: str, stage: Stage) -> dict[str, str]:
     model = {}
     if all(tag == OUTSIDE for each in stage.train for tag in each.tags or ()):
         model["slot_head"] = "null"
@@ -127,6 +131,10 @@ def _model_fields(stage: Stage) -> dict[str, str]:
         model["intent_head"] = "null"
     if len(model) == 2:
         raise UserError("The training data marks no slot and names no intent.")
+    sizes = Counter(str(each.language) for each in stage.train)
+    enough = min(_ROWS_FOR_A_COLUMN, max(sizes.values()))
+    if recipe == "adversarial" and (few := sorted(code for code in sizes if sizes[code] < enough)):
+        model["encoder+"] = _object({"shared_languages": json.dumps(few)})
     if stage.starts_from is not None:
         source = _object({"source_config": _path(f"{stage.starts_from.name}.jsonnet")})
         model["initializer"] = _object({"transfer": source})

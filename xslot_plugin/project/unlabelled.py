@@ -23,6 +23,8 @@ def unlabelled_text(
         new = [each for each in rows if wording(each.text) not in held]
         left = f"; left out {len(rows) - len(new):,} that are in dev" * (len(new) < len(rows))
         print(f"{file.path}: {file.format}, {len(new):,} unlabelled utterances{left}.")
+        for path in file.left_out:
+            print(f"Left out {path}, which is not data.")
         kept += new
     if paths and not kept:
         raise UserError("--unlabelled: every row is also in the dev data.")

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from xslot_plugin.data.overlap import wording
 from xslot_plugin.data.spans import Span
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.metrics.scores import ratios
@@ -17,12 +16,15 @@ _BINS = 10
 _COMPARED = ("slot_f1", "intent_accuracy", "exact_match")
 
 
-def analyse(outcomes: list[Outcome], train: list[Utterance] | None) -> Json:
+def analyse(outcomes: list[Outcome], trained: set[int] | None) -> Json:
+    """`trained` has the places of the rows that the model trained on, or is None if unknown."""
+    unseen = _without(outcomes, trained or set())
     errors = [_row(each) for each in outcomes if each.is_wrong]
     intents = Counter((each.gold.intent, each.intent) for each in outcomes if each.intent)
     return {
         "scores": _by_language(outcomes),
-        "unseen_scores": None if train is None else _by_language(_unseen(outcomes, train)),
+        "training_rows": None if trained is None else len(trained),
+        "unseen_scores": None if trained is None else _by_language(unseen),
         "slots": _slots(outcomes),
         "intents": _label_scores(
             ([each.gold.intent], [each.intent], [each.intent] * each.counts["right_intents"])
@@ -43,11 +45,13 @@ def analyse(outcomes: list[Outcome], train: list[Utterance] | None) -> Json:
     }
 
 
-def compare(ours: list[Outcome], theirs: list[Outcome]) -> Json:
-    """What the first model fixes and breaks."""
+def compare(ours: list[Outcome], theirs: list[Outcome], trained: set[int]) -> Json:
+    """What the first model fixes and breaks, among the rows that neither trained on."""
+    ours, theirs = _without(ours, trained), _without(theirs, trained)
     pairs = list(zip(ours, theirs, strict=True))
     own, other = scores_of(ours), scores_of(theirs)
     return {
+        "training_rows": len(trained),
         "differences": [
             {"metric": metric, "score": own[metric], "other": other[metric]}
             | paired_bootstrap([ours], [theirs], metric)._asdict()
@@ -84,9 +88,8 @@ def _by_language(outcomes: list[Outcome]) -> list[Json]:
     return [{"language": name, **scores_of(own)} for name, own in (*whole, *sorted(groups.items()))]
 
 
-def _unseen(outcomes: list[Outcome], train: list[Utterance]) -> list[Outcome]:
-    known = {wording(each.text) for each in train}
-    return [each for each in outcomes if wording(each.gold.text) not in known]
+def _without(outcomes: list[Outcome], places: set[int]) -> list[Outcome]:
+    return [each for place, each in enumerate(outcomes) if place not in places]
 
 
 def _slots(outcomes: list[Outcome]) -> list[Json]:

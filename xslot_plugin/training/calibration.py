@@ -11,7 +11,8 @@ from torch import Tensor
 
 from xslot_plugin.data.spans import tags_to_spans
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.training.checkpointer import save_whole
+from xslot_plugin.modules.routes import SHARED
+from xslot_plugin.training.checkpointer import save_state
 
 logger = logging.getLogger(__name__)
 
@@ -38,18 +39,24 @@ class Calibration(TrainerCallback):
         for number, batch in enumerate(loader):
             if number % stride == 0:
                 _add_losses(model, batch, losses)
-        model.temperatures.copy_(best_temperatures(dist_reduce_sum(losses).cpu()))
+        # The shared route also serves languages that dev lacks, unless the data names none.
+        serves_others = bool(model.languages or getattr(trainer, "targets", None))
+        best = best_temperatures(dist_reduce_sum(losses).cpu(), shared_serves_others=serves_others)
+        model.temperatures.copy_(best)
         logger.info("Temperatures of slots and intents, by route: %s", model.temperatures.tolist())
         if is_primary:
-            save_whole(model.state_dict(), Path(trainer.get_best_weights_path()))
+            save_state(model.state_dict(), Path(trainer.get_best_weights_path()))
 
 
-def best_temperatures(losses: Tensor) -> Tensor:
-    """A route with no dev data takes the most cautious temperature of the others."""
+def best_temperatures(losses: Tensor, *, shared_serves_others: bool = True) -> Tensor:
+    """A route with no dev data takes the highest temperature of the others, and at least 1."""
     best = TEMPERATURES[(losses + _PULL_TO_ONE * TEMPERATURES.log().square()).argmin(dim=-1)]
     measured = losses.any(dim=-1)
-    cautious = (best * measured).amax(dim=1, keepdim=True)
-    return torch.where(measured | (cautious == 0), best, cautious)
+    cautious = (best * measured).amax(dim=1, keepdim=True).clamp(min=1)
+    best = torch.where(measured, best, cautious)
+    if shared_serves_others:
+        best[:, SHARED].clamp_(min=1)
+    return best
 
 
 def _add_losses(model: JointModel, batch: dict[str, Any], losses: Tensor) -> None:

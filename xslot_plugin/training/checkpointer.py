@@ -11,14 +11,14 @@ from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer
 from allennlp.training.trainer import Trainer, TrainerCheckpoint
 
-from xslot_plugin.data.store import written_whole
+from xslot_plugin.data.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
 
-def save_whole(state: Any, path: str | Path) -> None:
+def save_state(state: Any, path: str | Path) -> None:
     """A crash or a full disk leaves the old file, never half of the new one."""
-    with written_whole(Path(path)) as draft, draft.open("wb") as file:
+    with atomic_write(Path(path)) as draft, draft.open("wb") as file:
         try:
             torch.save(state, file)
         except RuntimeError as error:  # How torch reports a failed write.
@@ -38,8 +38,8 @@ class SafeCheckpointer(Checkpointer):
         state = checkpoint.trainer_state
         moment = state["epochs_completed"], state["batches_in_epoch_completed"]
         # The model's file is what marks a checkpoint, so it comes last.
-        save_whole(state, self._training_state_path(*moment))
-        save_whole(checkpoint.model_state, self._model_state_path(*moment))
+        save_state(state, self._training_state_path(*moment))
+        save_state(checkpoint.model_state, self._model_state_path(*moment))
         self._last_save_time = time.time()
         self._last_save_num_epochs_completed = moment[0]
         self._last_save_num_batches_in_epoch_completed = moment[1]

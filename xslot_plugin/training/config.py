@@ -2,11 +2,19 @@
 
 from typing import Any
 
-from xslot_plugin.data.loader import TRAINING_OPTIONS
+from allennlp.data import DataLoader, DatasetReader
+from allennlp.models import Model
+from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
+
+from xslot_plugin.data.loader import TRAINING_OPTIONS, UtteranceLoader
+from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.store import FOLDER
 from xslot_plugin.metrics.scores import TASK_SCORE
-
-_CALIBRATION = {"type": "xslot_calibration"}
+from xslot_plugin.models.joint import JointModel
+from xslot_plugin.models.parts import is_a
+from xslot_plugin.training.calibration import Calibration
+from xslot_plugin.training.trainer import FastTrainer
+from xslot_plugin.training.training_rows import RecordTrainingRows
 
 
 def complete_config(config: dict[str, Any]) -> None:
@@ -15,7 +23,8 @@ def complete_config(config: dict[str, Any]) -> None:
         config["datasets_for_vocab_creation"] = ["train"]
     included = config.get("include_in_archive") or []
     config["include_in_archive"] = included if FOLDER in included else [*included, FOLDER]
-    if _is_ours(config.get("data_loader")):
+    has_our_loader = is_a(config.get("data_loader"), DataLoader, UtteranceLoader)
+    if has_our_loader:
         config["data_loader"] = {
             "shuffle": True,
             "upsample": 1.0,
@@ -23,28 +32,29 @@ def complete_config(config: dict[str, Any]) -> None:
         }
         if config.get("validation_data_loader") is None:
             config["validation_data_loader"] = config["data_loader"]
-    if _is_ours(config.get("validation_data_loader")):
+    if is_a(config.get("validation_data_loader"), DataLoader, UtteranceLoader):
         options = _section(config, "validation_data_loader").items()
         kept = {key: value for key, value in options if key not in TRAINING_OPTIONS}
         config["validation_data_loader"] = kept
     for key in ("dataset_reader", "validation_dataset_reader"):
-        if _is_ours(config.get(key)):
+        if is_a(config.get(key), DatasetReader, UtteranceReader):
             _section(config, key).setdefault("synonyms", config.get("train_data_path"))
     trainer = _section(config, "trainer")
-    if _is_ours(trainer):
+    if is_a(trainer, Trainer, FastTrainer):
         trainer.setdefault("checkpointer", {})
         if trainer["checkpointer"] is not None:
             _section(trainer, "checkpointer").setdefault("type", "xslot")
         trainer.setdefault("run_confidence_checks", False)
-    if _is_ours(config.get("model")):
+    takes_callbacks = is_a(trainer, Trainer, GradientDescentTrainer)
+    if takes_callbacks and is_a(config.get("dataset_reader"), DatasetReader, UtteranceReader):
+        _add_callback(trainer, "xslot_training_rows", RecordTrainingRows)
+    if takes_callbacks and is_a(config.get("model"), Model, JointModel):
         trainer.setdefault("validation_metric", f"+{TASK_SCORE}")
-        callbacks = trainer.get("callbacks") or []
-        if _CALIBRATION not in callbacks:
-            trainer["callbacks"] = [*callbacks, dict(_CALIBRATION)]
+        _add_callback(trainer, "xslot_calibration", Calibration)
     if config.get("distributed"):  # A batch that lacks a language leaves its column unused.
         accelerator = {"type": "torch", "find_unused_parameters": True}
         config["distributed"].setdefault("ddp_accelerator", accelerator)
-        if _is_ours(config.get("data_loader")):  # AllenNLP makes the vocabulary before it seeds.
+        if has_our_loader:  # AllenNLP makes the vocabulary before it seeds.
             config["data_loader"].setdefault("seed", config.get("pytorch_seed") or 0)
 
 
@@ -62,12 +72,7 @@ def _section(config: dict[str, Any], key: str) -> dict[str, Any]:
     return config.get(key, {})
 
 
-def _is_ours(part: Any) -> bool:
-    name = part.get("type") if isinstance(part, dict) else part
-    return isinstance(name, str) and name.partition("_")[0] == "xslot"
-
-
-def mentions_ours(config: Any) -> bool:
-    if isinstance(config, dict):
-        return _is_ours(config) or any(map(mentions_ours, config.values()))
-    return _is_ours(config) or (isinstance(config, list) and any(map(mentions_ours, config)))
+def _add_callback(trainer: dict[str, Any], name: str, kind: type) -> None:
+    callbacks = trainer.get("callbacks") or []
+    if not any(is_a(each, TrainerCallback, kind) for each in callbacks):
+        trainer["callbacks"] = [*callbacks, {"type": name}]

@@ -9,22 +9,28 @@ from pathlib import Path
 from typing import Any
 
 from allennlp.common import Params
-from allennlp.data import Vocabulary
+from allennlp.data import DataLoader, Vocabulary
+from allennlp.models import Model
 from allennlp.models.archival import extracted_archive
 
+from xslot_plugin.data.atomic import write_once
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats import json_lines
 from xslot_plugin.data.formats.reading import read_files
 from xslot_plugin.data.indexers.word_indexer import FIRST_KNOWN, TRAINING_WORDS, known_languages
 from xslot_plugin.data.indexers.words import WORDS
-from xslot_plugin.data.store import bring_store, open_store, write_once
-from xslot_plugin.data.synonyms import Synonyms
+from xslot_plugin.data.loader import UtteranceLoader
+from xslot_plugin.data.readers import stored_synonyms
+from xslot_plugin.data.store import bring_store, open_store
+from xslot_plugin.models.joint import JointModel
+from xslot_plugin.models.parts import is_a
 from xslot_plugin.predictors.predictor import load_predictor
 from xslot_plugin.training.rehearsal import rehearsal
 
 logger = logging.getLogger(__name__)
 
 CONTINUE_FROM = "continue_from"
+EARLIER = "earlier"  # The folder of a run that holds what it took from the archive.
 
 _INHERITED = (
     *("dataset_reader", "validation_dataset_reader", "data_loader", "validation_data_loader"),
@@ -54,12 +60,12 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
     with extracted_archive(archive) as source:
         open_store(source)
         earlier = Params.from_file(Path(source, "config.json")).as_dict(quiet=True)
-        if earlier["model"].get("type") != "xslot":
+        if not is_a(earlier["model"], Model, JointModel):
             raise UserError(f'{archive} is not an "xslot" model, so it cannot be continued.')
         keeps_inputs = "text_field_embedder" not in config.get("model", {})
         _inherit(config, earlier)
         reader, data = config["dataset_reader"], config["train_data_path"]
-        predictor, kept = load_predictor(source), run.resolve() / "earlier"
+        predictor, kept = load_predictor(source), run.resolve() / EARLIER
         files = read_files(data, encoding=reader.get("encoding"))
         real = [row for file in files for row in file.utterances]
         rehearsed = rehearsal(predictor, _words(predictor._model.vocab), real)
@@ -74,16 +80,15 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
             shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
             json_lines.write(folder / "rehearsal.jsonl", rehearsed)
             known = predictor._dataset_reader.synonyms
-            Synonyms(reader["synonyms"], reader.get("encoding"), str(run), earlier=known)
-            if keeps_inputs:
-                bring_store(Path(source), run)
+            stored_synonyms(reader["synonyms"], reader.get("encoding"), str(run), earlier=known)
+            bring_store(Path(source), run, with_weights=keeps_inputs)
 
         yield lambda: write_once(kept, fill)
 
 
 def _teach(loader: Json, path: Path, ratio: float) -> None:
     """Each epoch draws a quarter of the made-up rows, but not so many as to drown the real ones."""
-    if loader.get("type") != "xslot":
+    if not is_a(loader, DataLoader, UtteranceLoader):
         raise UserError(f'"{CONTINUE_FROM}" needs the "xslot" data loader, or the old data too.')
     loader["taught"] = list(filter(None, [loader.get("taught"), str(path)]))
     loader.setdefault("unlabelled_share", min(ratio / 4, _MAX_REHEARSED))

@@ -9,6 +9,8 @@ from itertools import accumulate
 from random import Random
 from statistics import fmean
 
+from more_itertools import split_when
+
 from xslot_plugin.data.spans import tags_to_spans
 from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.predictors.predictor import UtterancePredictor
@@ -28,7 +30,7 @@ def rehearsal(
     random, rows = Random(0), []
     for language, own in words.items():
         own = [word for word in own if 0 < len(word) <= _MAX_WORD_LENGTH]
-        zipf = list(accumulate(1 / (rank + 10) for rank in range(len(own))))
+        zipf = list(accumulate(_frequencies(own)))
         kept: list[Utterance] = []
         for _ in range(_ROUNDS if own else 0):
             drawn = {each.tokens: each for each in kept}
@@ -44,6 +46,13 @@ def rehearsal(
             if any(counts[language, label] < _ENOUGH_REAL_ROWS for label in _labels(row))
         ]
     return rows
+
+
+def _frequencies(words: list[str]) -> list[float]:
+    """Estimates by Zipf's law. Words in spelling order are about as common as each other."""
+    bands = split_when(range(len(words)), lambda rank, following: words[following] < words[rank])
+    means = ((fmean(1 / (rank + 10) for rank in band), len(band)) for band in bands)
+    return [mean for mean, size in means for _ in range(size)]
 
 
 def _crossed(first: Utterance, second: Utterance, word: str, random: Random) -> list[str]:

@@ -23,7 +23,7 @@ from xslot_plugin.data.languages import normalize_language
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.modules.memory import tune_memory
 from xslot_plugin.modules.precision import use_bfloat16
-from xslot_plugin.training.checkpointer import save_whole
+from xslot_plugin.training.checkpointer import save_state
 from xslot_plugin.training.unmeasured import TARGETS
 
 logger = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class FastTrainer(GradientDescentTrainer):
         self._bfloat16 = use_bfloat16(precision, self.cuda_device)
         logger.info("Training in %s", "bfloat16" if self._bfloat16 else "float32")
         self._seed = torch.initial_seed()
-        self._targets = list(filter(None, map(normalize_language, targets or ())))
+        self.targets = list(filter(None, map(normalize_language, targets or ())))
         # Reading a loss makes the host wait, so it is done only for callbacks that may want it.
         idle = (TrainerCallback.on_batch, ConsoleLoggerCallback.on_batch)
         self._reports_batches = any(type(each).on_batch not in idle for each in self._callbacks)
@@ -69,8 +69,8 @@ class FastTrainer(GradientDescentTrainer):
         if "epoch" not in metrics:  # Recovered after its last epoch.
             last = Path(self._serialization_dir, f"metrics_epoch_{self._num_epochs - 1}.json")
             metrics = (json.loads(last.read_text()) if last.exists() else {}) | metrics
-        if self._targets:
-            metrics[TARGETS] = self._targets
+        if self.targets:
+            metrics[TARGETS] = self.targets
         if self._distributed:  # Only the first process goes on to the test data, with all of it.
             dist.destroy_process_group()
         return metrics
@@ -213,12 +213,12 @@ class FastTrainer(GradientDescentTrainer):
             if self._primary:
                 with self.averaged_weights():
                     best = state.get("best_weights") or self.model.state_dict()
-                    save_whole(best, self._best_model_filename)
+                    save_state(best, self._best_model_filename)
         if self._metric_tracker.should_stop_early():
             self._num_epochs = self._start_after_epochs_completed
 
     def _save_model_state(self, path: str) -> None:
-        save_whole(self.model.state_dict(), path)
+        save_state(self.model.state_dict(), path)
 
     @contextmanager
     def averaged_weights(self) -> Iterator[None]:

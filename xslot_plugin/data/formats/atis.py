@@ -8,7 +8,7 @@ from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.text_files import read_lines
 from xslot_plugin.data.utterance import Utterance
 
-WORDS_FILE, TAGS_FILE, INTENTS_FILE = "seq.in", "seq.out", "label"
+FILES = WORDS_FILE, TAGS_FILE, INTENTS_FILE = "seq.in", "seq.out", "label"
 
 
 def matches_folder(file: DataFile) -> bool:
@@ -43,7 +43,7 @@ def _trimmed(lines: list[str]) -> list[str]:
 def _parallel_lines(file: DataFile, path: Path, size: int) -> list[str] | None:
     if not path.exists():
         return None
-    lines = _trimmed(read_lines(path, file.encoding))
+    lines = _trimmed(read_lines(path, *file.encodings))
     if len(lines) != size:
         raise UserError(
             f"{path}:{min(len(lines), size) + 1}: it has {len(lines)} lines but {file.path} has "

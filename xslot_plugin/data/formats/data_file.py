@@ -1,6 +1,5 @@
 """What a parser reads from, and what it leaves behind."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,29 +7,32 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from xslot_plugin.data.errors import RowError
+from xslot_plugin.data.errors import EncodingError, RowError, UserError
 from xslot_plugin.data.paths import SPLITS
 from xslot_plugin.data.spans import Span, tag_tokens
-from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.data.utterance import Utterance, check_text, compose
 
 HEAD_LINES = 30  # How far down a file its format must show.
+SynonymTable = dict[tuple[str | None, str], str]  # From slot type and text to canonical value
 
 
 @dataclass
 class DataFile:
     path: Path
     lines: list[str]
-    encoding: str | None = None
+    encodings: tuple[str | None, str | None] = (None, None)  # As `read_text` takes them.
+    undecoded: dict[int, str] = field(default_factory=dict)  # By line, why it is not text.
     format: str = ""
     utterances: list[Utterance] = field(default_factory=list)
     line_numbers: list[int] = field(default_factory=list)
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     # What was ignored or adjusted, and on which lines.
     notes: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    synonyms: dict[str, str] = field(default_factory=dict)
+    synonyms: SynonymTable = field(default_factory=dict)
     lookups: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    # For formats that mark slots in the text, whether any row does. None for the others.
-    marks_slots: bool | None = None
+    # Rows of a format that marks slots in the text, by the language that the file gives them.
+    markable: dict[str | None, list[Utterance]] = field(default_factory=lambda: defaultdict(list))
+    left_out: list[Path] = field(default_factory=list)  # Files of its folder that are not data.
     split: str | None = None
     _row_splits: list[str | None] = field(default_factory=list)
     _line: int = 0
@@ -52,7 +54,9 @@ class DataFile:
         try:
             yield
         except RowError as error:
-            self.bad_rows.append((self._line, str(error)))
+            if isinstance(error, EncodingError):  # A row of several lines has it further down.
+                self._line = min((n for n in self.undecoded if n >= line), default=self._line)
+            self.bad_rows.append((self._line, self.undecoded.get(self._line, str(error))))
 
     def move_to(self, line: int) -> None:
         """Within a row of several lines, the one that an error or note is about."""
@@ -76,22 +80,28 @@ class DataFile:
             parts[split].line_numbers.append(line)
         return list(parts.values()) or [self]
 
-    def add_synonym(self, text: str, canonical: str) -> None:
-        text, canonical = (unicodedata.normalize("NFC", each) for each in (text, canonical))
-        if self.synonyms.get(text, canonical) != canonical:
+    def add_synonym(self, label: str | None, text: str, canonical: str) -> None:
+        """With no `label`, the synonym holds for slots of every type."""
+        check_text(text + canonical)
+        text, canonical = compose(text.strip()), compose(canonical)
+        key = label and compose(label.strip()), text
+        if self.synonyms.get(key, canonical) != canonical:
             self.note("a text has two canonical values, and the later one holds")
-        self.synonyms[text] = canonical
+        self.synonyms[key] = canonical
 
     def note(self, what: str) -> None:
         self.notes[what].append(self._line)
 
     def add(self, utterance: Utterance, slots: list[Span] | None = None) -> None:
         """`slots` are character spans, for formats that have no tags."""
+        if self._line in self.undecoded:
+            raise EncodingError
         if not utterance.tokens:
             raise RowError("the text is empty")
         labels = [slot.label for slot in slots or ()]
         for label in {utterance.intent, utterance.language, *labels, *(utterance.tags or ())}:
             if label and not label.replace("\xa0", " ").isprintable():
+                check_text(label)
                 raise RowError(f"the label {label!r} holds a character that cannot be printed")
         if slots is not None:
             utterance.tags, misfits = tag_tokens(utterance.text, utterance.offsets, slots)
@@ -101,12 +111,23 @@ class DataFile:
         self.line_numbers.append(self._line)
         self._row_splits.append(self.split)
 
+    def add_markable(self, utterance: Utterance, slots: list[Span]) -> None:
+        """Adds a row whose lack of marks may mean that it has no slots, or that none are known."""
+        self.add(utterance, slots)
+        self.markable[utterance.language].append(self.utterances[-1])
+
+    def require_text(self) -> None:
+        """Refuses a file with a line that did not decode, where no row can be left out."""
+        for line, cause in self.undecoded.items():
+            raise UserError(f"{self.path}:{line}: {cause}.")
+
     def describe_bad_rows(self) -> list[str]:
         return [f"{self.path}:{line}: {cause}." for line, cause in self.bad_rows]
 
     def describe_notes(self, *, with_path: bool = True) -> list[str]:
         start = f"{self.path}: " if with_path else ""
-        return [f"{start}{what} ({where(lines)})" for what, lines in self.notes.items()]
+        notes = [f"{start}{what} ({where(lines)})" for what, lines in self.notes.items()]
+        return notes + [f"left out {path}, which is not data" for path in self.left_out]
 
 
 def where(lines: list[int], shown: int = 5) -> str:

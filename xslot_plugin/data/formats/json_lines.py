@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from xslot_plugin.data.atomic import atomic_write
 from xslot_plugin.data.errors import RowError
 from xslot_plugin.data.formats.data_file import DataFile
 from xslot_plugin.data.formats.markup import parse_massive
@@ -17,7 +18,6 @@ from xslot_plugin.data.records import (
     unlabelled_utterance,
 )
 from xslot_plugin.data.spans import Span, parse_tags, tag_tokens, tags_to_spans
-from xslot_plugin.data.store import written_whole
 from xslot_plugin.data.utterance import Utterance
 
 _SPAN_KEYS = ("slots", "entities", "spans")
@@ -42,7 +42,7 @@ def parse(file: DataFile) -> None:
 
 
 def write(path: Path, utterances: Iterable[Utterance]) -> None:
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{dumps(utterance)}\n" for utterance in utterances)
 
 
@@ -53,7 +53,7 @@ def dumps(utterance: Utterance) -> str:
 def _parse_massive(file: DataFile, fields: dict[str, Any]) -> None:
     text, slots = parse_massive(string_field(fields, "annot_utt") or "")
     language = primary_language(string_field(fields, "locale"))
-    file.add(Utterance.from_text(text, language, _intent(fields)), slots)
+    file.add_markable(Utterance.from_text(text, language, _intent(fields)), slots)
 
 
 def _parse_record(file: DataFile, fields: dict[str, Any]) -> None:
@@ -112,7 +112,7 @@ def _slot(file: DataFile, written: Any, text: str) -> Span:
     if "entity" not in slot and value not in (None, covered):
         raise RowError(f"the slot's value is {value!r}, but {start}:{end} holds {covered!r}")
     if canonical is not None:
-        file.add_synonym(covered, str(canonical))
+        file.add_synonym(label, covered, str(canonical))
     for key in sorted(slot.keys() - {"label", "entity", "start", "end", "value", "canonical"}):
         file.note(f"ignored a slot's {key!r}")
     return Span(label, start, end)

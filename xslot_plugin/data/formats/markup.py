@@ -1,12 +1,12 @@
 """Slots marked inside the text, as Rasa and MASSIVE write them."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from xslot_plugin.data.errors import RowError
 from xslot_plugin.data.formats.data_file import DataFile
+from xslot_plugin.data.records import parse_json
 from xslot_plugin.data.spans import Span
 from xslot_plugin.data.utterance import Utterance, check_text
 
@@ -26,12 +26,11 @@ def add_rasa(file: DataFile, marked: str, intent: str | None, language: str | No
         else:
             label, canonical = _entity(file, annotation)
         if canonical.strip():
-            file.add_synonym(value, canonical.strip())
+            file.add_synonym(label, value, canonical.strip())
         return label, value
 
     text, slots = _unmarked(marked, _RASA, _RASA_BROKEN, slot)
-    file.marks_slots = bool(file.marks_slots or slots)
-    file.add(Utterance.from_text(text, language, intent), slots)
+    file.add_markable(Utterance.from_text(text, language, intent), slots)
 
 
 def parse_massive(marked: str) -> tuple[str, list[Span]]:
@@ -70,9 +69,10 @@ def _pieces(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, re.Match
 
 def _entity(file: DataFile, annotation: str) -> tuple[str, str]:
     try:
-        entity: Any = json.loads(annotation)
-    except ValueError:
-        raise RowError(f"{annotation[:60]!r} is not valid JSON") from None
+        entity: Any = parse_json(annotation)
+    except RowError as error:
+        cause = str(error).removeprefix("the line ")
+        raise RowError(f"{annotation[:60]!r} {cause}") from None
     if isinstance(entity, list):
         if len(entity) > 1:
             file.note("ignored all entities but the first on one value")

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from xslot_plugin.data.errors import RowError
-from xslot_plugin.data.formats.data_file import DataFile
+from xslot_plugin.data.atomic import atomic_write
+from xslot_plugin.data.errors import RowError, UserError
+from xslot_plugin.data.formats.data_file import DataFile, SynonymTable
 from xslot_plugin.data.formats.markup import add_rasa
 from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language
-from xslot_plugin.data.store import written_whole
-from xslot_plugin.data.text_files import read_lines
+from xslot_plugin.data.text_files import read_text
 
 SUFFIXES = (".yml", ".yaml")
+_MAX_EXPANSION = 10
 _KINDS = ("intent", "synonym", "lookup")
 _LANGUAGE_SETTING = re.compile(rf"""language:\s*["']?({LANGUAGE_CODE})\b""")
 
@@ -24,9 +26,15 @@ def is_project(folder: Path) -> bool:
     return has_settings and (folder / "data").is_dir()
 
 
+def project_of(path: Path) -> Path | None:
+    """The project whose data folder holds this file."""
+    above = (folder.parent for folder in path.absolute().parents if folder.name == "data")
+    return next(filter(is_project, above), None)
+
+
 def project_language(folder: Path) -> str | None:
     config = folder / "config.yml"
-    lines = read_lines(config) if config.is_file() else []
+    lines = read_text(config).lines if config.is_file() else []
     found = (match[1] for line in lines if (match := _LANGUAGE_SETTING.match(line)))
     return normalize_language(next(found, None))
 
@@ -37,7 +45,7 @@ def matches(file: DataFile) -> bool:
 
 
 def parse(file: DataFile) -> None:
-    file.marks_slots = False
+    file.require_text()  # YAML is read whole or not at all.
     sections: list[tuple[yaml.Node, yaml.Node]] = []
     with file.row(1):
         sections = _pairs(_compose(file))
@@ -54,11 +62,14 @@ def parse(file: DataFile) -> None:
 
 
 def write_resources(
-    path: Path, synonyms: dict[str, str], lookups: list[tuple[str, list[str]]]
+    path: Path, synonyms: SynonymTable, lookups: list[tuple[str, list[str]]]
 ) -> None:
-    items = [{"synonym": value, "examples": [text]} for text, value in synonyms.items()]
+    items: list[dict[str, Any]] = [
+        {"synonym": value, **({"entity": label} if label else {}), "examples": [text]}
+        for (label, text), value in synonyms.items()
+    ]
     items += [{"lookup": kind, "examples": names} for kind, names in lookups]
-    with written_whole(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8") as file:
         yaml.safe_dump({"nlu": items}, file, allow_unicode=True, sort_keys=False)
 
 
@@ -68,12 +79,33 @@ def _compose(file: DataFile) -> yaml.Node | None:
     The C loader is not used, as deep nesting crashes it.
     """
     try:
-        return yaml.compose("\n".join(file.lines), yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
+        source = "\n".join(file.lines)
+        root = yaml.compose(source, yaml.SafeLoader)
+        if root and _expanded_size(root, {}) > max(_MAX_EXPANSION * len(source), 200_000):
+            raise UserError(
+                f"{file.path}: its aliases make it over {_MAX_EXPANSION} times as long. Write each "
+                "example once."
+            )
+        return root
+    except RecursionError:
+        raise RowError("it is nested too deeply, or an alias holds itself") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         if mark := getattr(error, "problem_mark", None):
             file.move_to(mark.line + 1)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise RowError(f"not valid YAML: {problem}") from None
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
+    """Counts the characters that a node stands for. `sizes` has those of the nodes seen so far."""
+    if id(node) not in sizes:
+        if isinstance(node, yaml.ScalarNode):
+            size = len(node.value)
+        else:
+            children = node.value if isinstance(node, yaml.SequenceNode) else chain(*node.value)
+            size = sum(_expanded_size(child, sizes) for child in children)
+        sizes[id(node)] = size + 1
+    return sizes[id(node)]
 
 
 def _parse_item(file: DataFile, item: yaml.Node) -> None:
@@ -87,6 +119,7 @@ def _parse_item(file: DataFile, item: yaml.Node) -> None:
     name = _text(fields[kind])
     if not name:
         raise RowError(f"the {kind} has no name")
+    label = _text(fields.pop("entity")) if kind == "synonym" and "entity" in fields else None
     for key in sorted(fields.keys() - {kind, "examples"}):
         file.note(f"ignored the key {key!r}")
     for line, example in _examples(file, fields["examples"]):
@@ -96,7 +129,7 @@ def _parse_item(file: DataFile, item: yaml.Node) -> None:
             if kind == "intent":
                 add_rasa(file, example, name, None)
             elif kind == "synonym":
-                file.add_synonym(example, name)
+                file.add_synonym(label, example, name)
             else:
                 file.lookups[name].append(example)
 

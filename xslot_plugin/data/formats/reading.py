@@ -1,6 +1,6 @@
-"""Finds the files behind a data path, and the format of each."""
+"""Reads the files behind a data path, each in the format that its content shows."""
 
-import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.formats import atis, conll, facebook, json_lines, rasa, tables
 from xslot_plugin.data.formats.data_file import DataFile
+from xslot_plugin.data.formats.folders import find_files
 from xslot_plugin.data.paths import DataPath, data_paths, language_in_name, split_in_name
-from xslot_plugin.data.text_files import read_lines
+from xslot_plugin.data.spans import OUTSIDE
+from xslot_plugin.data.text_files import read_text
+from xslot_plugin.data.utterance import Utterance
 
 
 class Format(NamedTuple):
@@ -28,7 +31,6 @@ FORMATS = {
     "table": Format(tables.matches, tables.parse),
     "CoNLL": Format(conll.matches, conll.parse),
 }
-_NOT_DATA = re.compile(r"(?i)\..*|(readme|licen[cs]e).*")
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
@@ -41,33 +43,16 @@ def read_files(
 ) -> Iterator[DataFile]:
     """Unless `any_splits`, one path must not hold both training and test data."""
     for source in data_paths(paths):
-        files = [
-            part for each in find_files(source) for part in read_parts(each, formats, encoding)
-        ]
-        yield from settle(source, files, any_splits=any_splits)
-
-
-def find_files(source: DataPath) -> list[DataPath]:
-    path = source.path
-    if not path.is_dir():
-        return [source]
-    if (path / atis.WORDS_FILE).exists():
-        return [source._replace(path=path / atis.WORDS_FILE)]
-    if rasa.is_project(path):
-        language = source.language or rasa.project_language(path)
-        return find_files(source._replace(path=path / "data", language=language))
-    children = [child for child in sorted(path.iterdir()) if not _NOT_DATA.fullmatch(child.name)]
-    if not children:
-        raise UserError(f"{path}: the folder holds no data files.")
-    filled = [child for child in children if not child.is_dir() or any(child.iterdir())]
-    return [file for child in filled for file in find_files(source._replace(path=child))]
+        found, left_out = find_files(source)
+        files = [part for each in found for part in read_parts(each, formats, encoding)]
+        yield from settle(source, files, left_out, any_splits=any_splits)
 
 
 def read_parts(
     source: DataPath, formats: Collection[str] = FORMATS, encoding: str | None = None
 ) -> list[DataFile]:
     """One part for each split that the file's rows name, or for the one that the path names."""
-    parts = read_file(source.path, source.language, formats, encoding).by_split()
+    parts = read_file(source, formats, encoding).by_split()
     return parts if source.split is None else keep_splits(parts, {source.split})
 
 
@@ -81,14 +66,13 @@ def keep_splits(parts: list[DataFile], splits: set[str]) -> list[DataFile]:
 
 
 def read_file(
-    path: Path,
-    language: str | None = None,
-    formats: Collection[str] = FORMATS,
-    encoding: str | None = None,
+    source: DataPath | Path, formats: Collection[str] = FORMATS, encoding: str | None = None
 ) -> DataFile:
-    file = unparsed_file(path, encoding)
+    source = source if isinstance(source, DataPath) else DataPath(source)
+    path, file = source.path, unparsed_file(source, encoding)
     file.format = next((name for name in formats if FORMATS[name].matches(file)), "")
     if not file.format:
+        file.require_text()
         line, text = next(file.filled_lines())
         raise UserError(
             f"{path}:{line}: {text[:60]!r} starts none of the formats {', '.join(formats)}. "
@@ -98,14 +82,16 @@ def read_file(
     file.lines = []
     named = language_in_name(path)
     for utterance in file.utterances:
-        utterance.language = language or utterance.language or named
+        utterance.language = source.language or utterance.language or named
     return file
 
 
-def unparsed_file(path: Path, encoding: str | None) -> DataFile:
+def unparsed_file(source: DataPath, encoding: str | None) -> DataFile:
+    path, encodings = source.path, (source.encoding, encoding)
     if path.suffix.lower() in _WORKBOOKS:
         raise UserError(f'{path}: a workbook cannot be read. Save the sheet as "CSV UTF-8".')
-    file = DataFile(path, read_lines(path, encoding), encoding)
+    lines, undecoded = read_text(path, *encodings)
+    file = DataFile(path, lines, encodings, undecoded)
     if not file.head:
         raise UserError(f"{path}: the file is empty.")
     if file.head[0].count("\0") > 2:
@@ -113,13 +99,13 @@ def unparsed_file(path: Path, encoding: str | None) -> DataFile:
     return file
 
 
-def settle(source: DataPath, files: list[DataFile], *, any_splits: bool) -> list[DataFile]:
+def settle(
+    source: DataPath, files: list[DataFile], left_out: list[Path], *, any_splits: bool
+) -> list[DataFile]:
     """Decides what depends on all the files of one path."""
-    # Text without marks has no slots only if slots are marked somewhere. Else they are unknown.
-    if not any(file.marks_slots for file in files):
-        for file in files:
-            for utterance in file.utterances if file.marks_slots is False else ():
-                utterance.tags = None
+    _forget_unmarked_slots(files)
+    for file in files[:1]:
+        file.left_out = left_out
     for file in files:
         file.split = file.split or split_in_name(file.path, source.path)
     # Beside a file named for dev or test, one named for no split is training data.
@@ -133,3 +119,16 @@ def settle(source: DataPath, files: list[DataFile], *, any_splits: bool) -> list
             f"one. {way_out}"
         )
     return files
+
+
+def _forget_unmarked_slots(files: list[DataFile]) -> None:
+    """Leaves a language's slots unknown where its file, or its Rasa project, marks none."""
+    groups: dict[tuple[Path, str | None, str | None], list[Utterance]] = defaultdict(list)
+    for file in files:
+        whole = rasa.project_of(file.path) or file.path
+        for language, rows in file.markable.items():
+            groups[whole, language, language_in_name(file.path)] += rows
+    for rows in groups.values():
+        if all(tag == OUTSIDE for row in rows for tag in row.tags or ()):
+            for row in rows:
+                row.tags = None

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.licences import copy_licence
-from xslot_plugin.data.pretrained import load_pretrained
+from xslot_plugin.data.pretrained import load_encoder, load_pretrained
 from xslot_plugin.data.store import stored, weights_follow
 from xslot_plugin.modules.packing import encode_packed
 from xslot_plugin.modules.quick_layers import use_quick_layers
@@ -32,8 +32,6 @@ class TransformerEmbedder(TokenEmbedder):
         settings: Optional[dict[str, Any]] = None,
         serialization_dir: Optional[str] = None,
     ) -> None:
-        import transformers
-
         super().__init__()
 
         def write(folder: Path) -> None:
@@ -46,14 +44,14 @@ class TransformerEmbedder(TokenEmbedder):
             self._before, self._after, self._padding = json.loads(
                 (folder / "frame.json").read_text()
             )
-            config = transformers.AutoConfig.from_pretrained(folder)
+            config = load_pretrained("AutoConfig", str(folder))
         config.update(settings or {})
         if not 4 <= window <= getattr(config, "max_position_embeddings", window + 4) - 4:
             raise UserError(f'"window" is {window}, which {model_name} cannot take.')
-        if weights_follow(serialization_dir):  # So the pretrained ones need not be at hand.
-            self.model = transformers.AutoModel.from_config(config).float()
-        else:
-            self.model = load_pretrained("AutoModel", model_name, config=config).float()
+        # Where an archive's weights follow, the pretrained ones need not be at hand.
+        self.model = load_encoder(
+            model_name, config, pretrained=not weights_follow(serialization_dir)
+        )
         use_quick_layers(self.model)
         self.model.requires_grad_(train_parameters)
         if freeze is not None:

@@ -19,6 +19,16 @@ from xslot_plugin.modules.routes import SHARED, from_channels
 
 Layers = list[Lazy[Seq2SeqEncoder]]
 
+MAX_LANGUAGES = 64  # At the published size, each column takes over 100 MB in training.
+
+
+def check_language_count(count: int) -> None:
+    if count > MAX_LANGUAGES:
+        raise UserError(
+            f"The data has {count:,} languages, and the adversarial model holds up to "
+            f"{MAX_LANGUAGES}. Check the language codes, or use the fast or accurate recipe."
+        )
+
 
 class Encoded(NamedTuple):
     features: Tensor
@@ -69,7 +79,8 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
 
     Columns have `layers`, unless `specific_layers`, or `language_layers` for one language, says
     otherwise. In training a share `shared_rate` of utterances takes the shared route, so that
-    whatever follows learns to work from shared features alone.
+    whatever follows learns to work from shared features alone. `shared_languages` get no column,
+    and always take that route.
     """
 
     shared: Any
@@ -86,11 +97,13 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
         adapter: Lazy[Adapter] = Lazy(Adapter),  # noqa: B008
         dropout: float = 0.0,
         shared_rate: float = 0.2,
+        shared_languages: Optional[list[str]] = None,
     ) -> None:
         super().__init__()
         if not 0 < shared_rate < 1:
             raise UserError(f'"shared_rate" is {shared_rate}: at 0 or 1, a route is never trained.')
         languages = known_languages(vocab)
+        check_language_count(len(languages))
         own = {normalize_language(code): each for code, each in (language_layers or {}).items()}
         if unknown := own.keys() - set(languages):
             raise UserError(f'"language_layers" names {unknown}, but the data has {languages}.')
@@ -103,7 +116,12 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
             self.shared.append(build(layer, dims[-1]))
             dims.append(self.shared[-1].get_output_dim())
         self.columns = nn.ModuleDict()
-        for language in languages:
+        without_column = set(map(normalize_language, shared_languages or ()))
+        self._column_routes = []
+        for route, language in enumerate(languages, start=1):
+            if language in without_column:
+                continue
+            self._column_routes.append(route)
             column = own.get(language, specific_layers or layers)
             # A bare code could clash with a method of Module, as Tongan's "to" does.
             self.columns[f"for_{language}"] = LanguageColumn(
@@ -133,6 +151,7 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
     def encode(self, inputs: Tensor, mask: Tensor) -> Encoded:
         shared, specific, channels = inputs.split(self._input_dims, dim=-1)
         routes = from_channels(channels)
+        routes = routes * torch.isin(routes, routes.new_tensor(self._column_routes))
         if self.training:
             hidden = torch.rand(routes.shape, device=routes.device) < self._shared_rate
             routes = routes.masked_fill(hidden, SHARED)
@@ -141,8 +160,8 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
             states.append(layer(self.dropout(states[-1]) if depth else states[-1], mask))
         features = states[-1]
         taken = routes.tolist()
-        for route, column in enumerate(self.columns.values(), start=1):
-            if route == 1:
+        for route, column in zip(self._column_routes, self.columns.values(), strict=True):
+            if route == self._column_routes[0]:
                 features = column.adapters[-1].without_specific(features)
             if route in taken:
                 rows = routes.new_tensor([row for row, each in enumerate(taken) if each == route])

@@ -1,3 +1,4 @@
+import threading
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -9,9 +10,11 @@ from xslot_plugin.modules.encoders.directions import BidirectionalEncoder, Rever
 from xslot_plugin.modules.encoders.packed_lstm import Direction, Layer, TrainedLayer, run_layer
 from xslot_plugin.modules.encoders.steps import Packing
 from xslot_plugin.modules.quick_layers import Dropout
+from xslot_plugin.modules.write_watch import are_unwritten, watch
 
 # Kept outside the encoders, as prepared weights can be neither copied nor pickled.
 _PREPARED: WeakKeyDictionary[nn.Module, Any] = WeakKeyDictionary()
+_PREPARING = threading.Lock()
 
 
 @Seq2SeqEncoder.register("xslot_lstm")
@@ -74,10 +77,12 @@ class LstmEncoder(BidirectionalEncoder):
     def _prepared(self, dtype: torch.dtype) -> list[Layer]:
         """Kept until the weights change or the mode is set."""
         lstms: Any = (*self.forwards, *self.backwards)
-        weights = (each for lstm in lstms for each in lstm._parameters.values())
-        key = dtype, [(each.data_ptr(), each.is_inference() or each._version) for each in weights]
-        known, layers = _PREPARED.get(self, (None, None))
-        if known != key:
-            layers = [layer.prepared() for layer in self._layers(dtype)]
-            _PREPARED[self] = key, layers
+        weights = [each for lstm in lstms for each in lstm._parameters.values()]
+        key = dtype, list(map(id, weights))
+        with _PREPARING:
+            known, layers = _PREPARED.get(self, (None, None))
+            if known != key or not are_unwritten(weights):
+                layers = [layer.prepared() for layer in self._layers(dtype)]
+                _PREPARED[self] = key, layers
+                watch(weights)
         return layers

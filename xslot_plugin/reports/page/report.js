@@ -143,7 +143,16 @@ function comparison(found) {
     "comparison", `Against ${found.archive}`,
     note(`This model fixes ${found.fixed.length} rows and breaks ${found.broken.length}. `
       + "The test is a paired bootstrap over rows; it says nothing of other seeds."),
+    found.training_rows ? note(`It leaves out ${found.training_rows} rows that one of the models trained on.`) : null,
     table(["", "This", "Other", "Gain", "95% interval", "p", "Significant"], found.differences.map(line)),
+  );
+}
+
+function trainingRows() {
+  if (report.training_rows == null) return note("The model has no record of its training rows, so some of these rows may be among them.");
+  return report.training_rows && make(
+    "p", { id: "trained" },
+    make("span", { class: "wrong" }, `${report.training_rows} of these rows are in the model's training data, which flatters its scores.`),
   );
 }
 
@@ -151,9 +160,10 @@ const compared = report.comparison;
 document.querySelector("main").append(...[
   make("h1", {}, report.archive),
   note(report.data.join(", ")),
+  trainingRows(),
   beside(
     scores("scores", "Scores", report.scores),
-    report.unseen_scores && scores("unseen", "On rows not seen in training", report.unseen_scores),
+    report.training_rows ? scores("unseen", "On rows that are not in the training data", report.unseen_scores) : null,
   ),
   compared && comparison(compared),
   labels("slots", "Slots, and their errors by kind", report.slots, Object.keys(report.span_errors)),
