@@ -1,8 +1,8 @@
-"""Puts the start-up hook beside the packages. setuptools has no declarative way to do so."""
+"""Finds packages under two roots, and adds the start-up hook. setup.cfg can do neither."""
 
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 
@@ -16,4 +16,8 @@ class BuildWithHook(build_py):
         (folder / "xslot_compat.pth").write_text("import xslot_compat\n")
 
 
-setup(cmdclass={"build_py": BuildWithHook})
+setup(
+    cmdclass={"build_py": BuildWithHook},
+    packages=find_packages(include=["xslot_*"]) + find_packages("runtime"),
+    package_dir={"xslot": "runtime/xslot"},
+)

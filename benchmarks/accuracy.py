@@ -15,8 +15,8 @@ from statistics import fmean, stdev
 
 from filelock import FileLock
 
-from xslot_plugin.data.formats.reading import read_files
-from xslot_plugin.data.overlap import wording
+from xslot.formats.reading import read_files
+from xslot.text.wording import wording
 
 
 def schuster(split, code):

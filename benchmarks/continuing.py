@@ -11,8 +11,8 @@ from pathlib import Path
 
 from processes import ALLENNLP, run
 
-from xslot_plugin.data.formats import json_lines
-from xslot_plugin.data.formats.reading import read_files
+from xslot.formats import json_lines
+from xslot.formats.reading import read_files
 
 
 def write_domains(folder, split):

@@ -3,7 +3,7 @@
 from allennlp.data import Token
 from allennlp.predictors import Predictor
 
-from xslot_plugin.data.utterance import Utterance
+from xslot.text.utterance import Utterance
 
 
 @Predictor.register("peer")

@@ -11,8 +11,7 @@ import unicodedata
 import numpy as np
 from allennlp.predictors import Predictor
 
-from xslot_plugin.data.formats.reading import read_files
-from xslot_plugin.data.spans import tags_to_spans
+from xslot.formats.reading import read_files
 from xslot_plugin.reports.analysis import calibration
 
 REQUESTS = {
@@ -34,10 +33,7 @@ def slot_key(label, text, start, end):
 
 
 def gold_slots(row):
-    return {
-        slot_key(label, row.text, row.offsets[start][0], row.offsets[end - 1][1])
-        for label, start, end in tags_to_spans(row.tags)
-    }
+    return {slot_key(slot.label, row.text, slot.start, slot.end) for slot in row.slots}
 
 
 def main():
@@ -54,9 +50,8 @@ def main():
         slots, intents = [], []
         results = predictor.predict_batch_json(requests)
         for row, gold, result in zip(rows, golds, results, strict=True):
-            intents.append(
-                (result["intent"]["confidence"], result["intent"]["label"] == row.intent)
-            )
+            intent = result["intent"] or {"confidence": 1.0, "label": None}
+            intents.append((intent["confidence"], intent["label"] == row.intent))
             for slot in result["slots"]:
                 key = slot_key(slot["label"], result["text"], slot["start"], slot["end"])
                 slots.append((slot["confidence"], key in gold))

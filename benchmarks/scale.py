@@ -14,7 +14,7 @@ from pathlib import Path
 
 from processes import ALLENNLP, ROOT, run, write_lines
 
-from xslot_plugin.data.formats.reading import read_files
+from xslot.formats.reading import read_files
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER
 
 WORDS = ["alarma", "mañana", "pon", "una", "para", "las", "el", "tiempo", "en", "hoy", "7", "?"]

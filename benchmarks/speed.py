@@ -21,7 +21,7 @@ from allennlp.predictors import Predictor
 from processes import ALLENNLP, ROOT, run, write_lines
 from torchcrf import CRF
 
-from xslot_plugin.data.formats.reading import read_files
+from xslot.formats.reading import read_files
 from xslot_plugin.modules.crf import Crf
 
 DEVICE = 0 if torch.cuda.is_available() else -1

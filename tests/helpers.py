@@ -16,7 +16,10 @@ from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model, load_archive
 
 import xslot_plugin  # noqa: F401
-from xslot_plugin.data.formats.reading import read_files
+from xslot.formats.reading import read_files
+from xslot.inference.prediction import Guess, Prediction
+from xslot.text.utterance import Utterance
+from xslot_plugin.metrics.outcomes import Outcome
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "fixtures"
@@ -58,6 +61,13 @@ def allennlp_here(*arguments, fails=False, cwd=ROOT):
             message = str(stop.code or "")
     assert bool(message) == fails, message
     return SimpleNamespace(stdout=output.buffer.getvalue().decode(), stderr=message)
+
+
+def outcome(gold, found, intents=(None, None), confidence=0.5):
+    """A judged row, from its gold and predicted tags, and its gold and predicted intent."""
+    row = Utterance.from_tokens(["w"] * len(gold), gold, intent=intents[0])
+    slots = [Guess(slot, confidence) for slot in row.with_tags(found).slots]
+    return Outcome(Prediction(row, slots, intents[1] and [Guess(intents[1], confidence)]))
 
 
 def written(folder, name, content):

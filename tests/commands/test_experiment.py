@@ -9,7 +9,7 @@ import time
 import pytest
 
 from tests.helpers import ALLENNLP, FIXTURES, ROOT, allennlp, demo_config
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.experiments import fingerprints
 from xslot_plugin.experiments.jobs import jobs_of
 from xslot_plugin.experiments.plan import read_plan

@@ -19,8 +19,9 @@ from tests.helpers import (
     train_here,
     written,
 )
-from xslot_plugin.data.licences import record_licence
-from xslot_plugin.data.utterance import Utterance
+from xslot.files.licences import record_licence
+from xslot.text.utterance import Utterance
+from xslot_plugin.data.batching import Batcher
 
 SHORT = json.dumps({"trainer.num_epochs": 1})
 
@@ -155,10 +156,12 @@ def test_a_language_with_few_rows_is_a_target_and_has_no_column(tiny_encoder, tm
     assert config["trainer"]["targets"] == ["es"]
     model, loader = build(config)
     assert list(model.encoder.columns) == ["for_en"]
-    ((_, spanish),), ((_, other),) = (
-        loader.inputs([Utterance.from_text("pide sopa1", language)]) for language in ("es", "fr")
+    batcher = Batcher(loader.reader, model.vocab)
+    spanish, other = (
+        batcher.inputs([Utterance.from_text("pide sopa1", language)])["tokens"]
+        for language in ("es", "fr")
     )
-    assert torch.equal(model.eval().read(spanish).emissions, model.read(other).emissions)
+    assert torch.equal(model.eval().network(spanish).emissions, model.network(other).emissions)
 
 
 def test_a_project_that_release_0_3_wrote_still_trains(tmp_path):

@@ -42,7 +42,9 @@ def test_its_scores_are_those_of_evaluate(folder, demo_archive):
     assert changes["differences"][-1]["gain"] == pytest.approx(gain)
     assert (
         "exists"
-        in allennlp("xslot", "report", demo_archive, "test.jsonl", cwd=folder, fails=True).stderr
+        in allennlp_here(
+            "xslot", "report", demo_archive, "test.jsonl", cwd=folder, fails=True
+        ).stderr
     )
 
 

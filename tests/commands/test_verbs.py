@@ -8,14 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from tests.helpers import FIXTURES, SAMPLES, allennlp, json_lines
-from xslot_plugin.data.vector_files import read_vectors
+from tests.helpers import FIXTURES, SAMPLES, allennlp, allennlp_here, json_lines
+from xslot.formats.vectors import read_vectors
 from xslot_plugin.data.vectors import WordVectors
 
 
 @pytest.mark.parametrize("verb", ["init", "check", "fetch", "vectors", "combine"])
 def test_help_shows_an_example(verb):
-    shown = allennlp("xslot", verb, "--help").stdout
+    shown = allennlp_here("xslot", verb, "--help").stdout
     assert f"Example:\n  allennlp xslot {verb}" in shown and "--include-package" in shown
 
 
@@ -33,6 +33,7 @@ def test_check_dumps_utterances():
         "language": "de",
         "tokens": ["Grüß", "dich"],
         "tags": ["O", "O"],
+        "slots": [],
         "intent": "greet",
     }
 
@@ -41,7 +42,7 @@ def test_check_reports_everything(tmp_path):
     rows = ["in [Rom](city),weather,me"] * 5 + ["[Bonn](ctiy),Weather,me", "[a](b,c,d", "x,y,z,w"]
     (tmp_path / "train.csv").write_text("\n".join(["text,intent,author", *rows]))
     (tmp_path / "test.csv").write_text("text,intent\nIn [rom](city)!,weather\nciao,bye\n")
-    done = allennlp(
+    done = allennlp_here(
         "xslot", "check", "de=train.csv", "de=test.csv", "gone.csv", cwd=tmp_path, fails=True
     )
     for expected in [
@@ -70,7 +71,7 @@ def test_vectors_share_one_space_across_runs(tiny_encoder, tmp_path):
     assert german == ["oslo", "zebra"]
     np.testing.assert_allclose(first[english.index("oslo")], second[0], atol=1e-4)
     np.testing.assert_allclose(np.linalg.norm(first, axis=1), 1, atol=1e-3)
-    assert "--force" in allennlp(*listed, fails=True).stderr
+    assert "--force" in allennlp_here(*listed, fails=True).stderr
 
 
 @pytest.fixture

@@ -7,12 +7,12 @@ import torch
 from allennlp.data import Batch, Vocabulary
 
 from tests.helpers import FIXTURES, build, demo_config, read
-from xslot_plugin.data.augmentation import FinalPunctuation, Retokenize
+from xslot.errors import UserError
+from xslot.text.utterance import Utterance
+from xslot_plugin.data.augmenters.typing_habits import FinalPunctuation, Retokenize
 from xslot_plugin.data.batching import MAX_BATCH_TOKENS, group_by_size
-from xslot_plugin.data.errors import UserError
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.data.readers import AtisReader, UtteranceReader
-from xslot_plugin.data.utterance import Utterance
 
 TRAIN = [FIXTURES / "train-en.conllu", FIXTURES / "train-es.conllu"]
 
@@ -69,14 +69,17 @@ def test_batches_give_the_output_of_stock_instances():
         model+: { text_field_embedder+: { shared+: ['names'] } } }"""
     model, made = build(demo_config(mixin))
     ours = next(iter(made))
-    instances = [made._reader.text_to_instance(each["utterance"]) for each in ours["metadata"]]
+    instances = [made.reader.text_to_instance(each["utterance"]) for each in ours["metadata"]]
     for instance in instances:
-        made._reader.apply_token_indexers(instance)
+        made.reader.apply_token_indexers(instance)
     stock = Batch(instances)
     stock.index_instances(model.vocab)
     outputs = [model.eval()(**batch) for batch in (ours, stock.as_tensor_dict())]
     torch.testing.assert_close(outputs[0]["loss"], outputs[1]["loss"])
-    assert outputs[0]["tags"] == outputs[1]["tags"]
+    assert (
+        len({tuple(each.labelled().slots for each in output["predictions"]) for output in outputs})
+        == 1
+    )
 
 
 def test_bad_and_excluded_rows_are_reported(tmp_path, caplog):

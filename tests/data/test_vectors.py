@@ -5,9 +5,9 @@ import lzma
 import numpy as np
 import pytest
 
-from xslot_plugin.data import vector_files
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.vector_files import read_vectors
+from xslot.errors import UserError
+from xslot.formats import vectors as vector_files
+from xslot.formats.vectors import read_vectors
 from xslot_plugin.data.vectors import WordVectors
 
 BODY = "año 1 2 \n\xa0 3 4\n. . . 5 6\n2020 7 8e-1\n"

@@ -5,10 +5,11 @@ import torch
 from torch.testing import assert_close
 
 from tests.helpers import FIXTURES, ROOT, build, demo_config, jsonnet_config, read, with_gradients
+from xslot.errors import UserError
+from xslot.text.spans import strict_bio
 from xslot_plugin.data.batching import Batcher
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.spans import strict_bio
-from xslot_plugin.modules.chain import LinearChain
+from xslot_plugin.modules.crf import bio
+from xslot_plugin.modules.crf.chain import LinearChain
 
 SPANISH = read(FIXTURES / "dev-es.conllu")
 NOTHING_SHARED = "{ share:: { chars: false, aligned: false, encoder: false, crf: false } }"
@@ -29,7 +30,7 @@ VARIANTS = [
 
 
 def batch_of(model, loader, utterances):
-    return Batcher(loader._reader, model.vocab).labelled(utterances)
+    return Batcher(loader.reader, model.vocab).labelled(utterances)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -44,17 +45,22 @@ def test_a_language_touches_only_its_own_and_shared_weights(variant, language):
     assert any(name.startswith("encoder.shared") for name in touched)
     if model.slot_head.per_language:
         assert not model.slot_head.weight.grad[model.slot_head.routes.index("en")].any()
-    assert all(tuple(tags) == strict_bio(tuple(tags)) for tags in model.eval()(**batch)["tags"])
+    output = model.eval().network(batch["tokens"])
+    inputs = output.emissions, output.unit_mask, output.column_routes, torch.ones(len(SPANISH))
+    assert all(
+        tuple(each.tags) == strict_bio(tuple(each.tags))
+        for each in model.slot_head.decode(*inputs, 1)
+    )
 
 
 def test_the_gradient_into_the_shared_encoder_is_reversed():
     model, loader = build(demo_config("{ model+: { discriminator+: { weight: 0.5 } } }"))
     model.eval().discriminator.steps.fill_(10**6)
-    reading = model.read(next(iter(loader))["tokens"])
+    output = model.network(next(iter(loader))["tokens"])
     discriminator = model.discriminator
-    logits = discriminator.output(discriminator.pooling(reading.shared, reading.mask))
-    plain = torch.nn.functional.cross_entropy(logits, reading.routes - 1)
-    adversarial, _ = discriminator(reading.shared, reading.mask, reading.routes)
+    logits = discriminator.output(discriminator.pooling(output.shared, output.word_mask))
+    plain = torch.nn.functional.cross_entropy(logits, output.routes - 1)
+    adversarial, _ = discriminator(output.shared, output.word_mask, output.routes)
     weights = [next(model.encoder.shared.parameters()), discriminator.output.weight]
     straight, turned = (
         torch.autograd.grad(x, weights, retain_graph=True) for x in (plain, adversarial)
@@ -64,7 +70,7 @@ def test_the_gradient_into_the_shared_encoder_is_reversed():
     assert_close(turned[1], straight[1])
 
 
-def test_the_reversal_ramps_up_and_accuracy_is_logged():
+def test_the_reversal_ramps_up():
     model, loader = build(
         demo_config("{ model+: { discriminator: { weight: 2, ramp_steps: 6 } } }")
     )
@@ -73,22 +79,32 @@ def test_the_reversal_ramps_up_and_accuracy_is_logged():
         model(**batch)
         weights.append(model.discriminator.reversal_weight.item())
     assert weights == sorted(weights) and (weights[0], weights[-1]) == (0, pytest.approx(2, 1e-3))
-    assert 0 <= model.get_metrics(reset=True)["discriminator_accuracy"] <= 1
+
+
+def test_the_discriminators_accuracy_counts_rows_of_known_languages():
+    model, loader = build(demo_config())
+    languages = ["es", "es", "es", "en", "fr"]
+    batch = batch_of(model, loader, [replace(SPANISH[0], language=code) for code in languages])
+    for favoured, accuracy in (("es", 0.75), ("en", 0.25)):
+        model.discriminator.output.bias.data = 1e3 * torch.tensor(
+            [code == favoured for code in model.languages]
+        )
+        model(**batch)
+        assert model.get_metrics(reset=True)["discriminator_accuracy"] == accuracy
 
 
 def test_many_tags_are_decoded_in_blocks_with_the_same_result(monkeypatch):
     model, loader = build(demo_config(NOTHING_SHARED))
     batch = batch_of(model, loader, [*SPANISH[:4], *read(FIXTURES / "dev-en.conllu")[:3]])
     model.eval().temperatures.uniform_(1, 2)
-    whole = model(**batch, n_best=2)
-    monkeypatch.setattr("xslot_plugin.modules.bio._MAX_SCORES", 6 * len(model.slot_head.tags) ** 2)
+    whole = model.predict(batch["tokens"], batch["metadata"], n_best=2)
+    monkeypatch.setattr(bio, "_MAX_SCORES", 6 * len(model.slot_head.tags) ** 2)
     assert len(model.slot_head.scheme.row_blocks(7, n_best=2)) == 3
-    blocks = model(**batch, n_best=2)
-    assert blocks["tags"] == whole["tags"]
-    confidences = [
-        [slot.confidence for row in each["slots"] for slot in row] for each in (blocks, whole)
-    ]
-    assert confidences[0] == pytest.approx(confidences[1], abs=1e-5)
+    blocks = model.predict(batch["tokens"], batch["metadata"], n_best=2)
+    for one, other in zip(blocks, whole, strict=True):
+        assert one.slots == [
+            (slot, pytest.approx(chance, abs=1e-5)) for slot, chance in other.slots
+        ]
 
 
 def test_training_steps_do_not_decode(monkeypatch):
@@ -99,7 +115,7 @@ def test_training_steps_do_not_decode(monkeypatch):
 
 def test_an_unseen_label_is_a_miss():
     model, loader = build(demo_config())
-    odd = replace(SPANISH[0], tags=("B-new",) * len(SPANISH[0].tokens), intent="new")
+    odd = replace(SPANISH[0], intent="new").with_tags(["B-new"] * len(SPANISH[0].tokens))
     assert model.eval()(**batch_of(model, loader, [odd]))["loss"].isfinite()
     metrics = model.get_metrics()
     assert (metrics["slot_recall_es"], metrics["intent_accuracy_es"]) == (0, 0)
@@ -113,12 +129,14 @@ def test_the_loss_is_the_weighted_sum_of_what_is_labelled():
         return model.eval()(**batch_of(model, loader, rows))["loss"]
 
     slots, intents = (
-        [replace(each, **{gone: None}) for each in SPANISH] for gone in ("intent", "tags")
+        [replace(each, **{gone: None}) for each in SPANISH] for gone in ("intent", "slots")
     )
     assert_close(loss(SPANISH), loss(slots) + loss(intents))
     assert_close(loss(SPANISH), loss(slots + intents))
     batch = batch_of(model, loader, SPANISH)
-    plain = torch.nn.functional.cross_entropy(model.read(batch["tokens"]).logits, batch["intent"])
+    plain = torch.nn.functional.cross_entropy(
+        model.network(batch["tokens"]).intent_logits, batch["intent"]
+    )
     assert_close(loss(intents), 0.2 * plain)
 
 

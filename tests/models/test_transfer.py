@@ -8,15 +8,15 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from tests.helpers import FIXTURES, allennlp, build, demo_config, json_lines, read, train_here
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats import json_lines as writer
+from xslot.errors import UserError
+from xslot.formats import json_lines as writer
 
 
 @pytest.fixture(scope="module")
 def target_data(tmp_path_factory):
     """Spanish alone, with other words, one label more and one fewer, and so in another order."""
     rows = [each for each in read(FIXTURES / "train-es.conllu") if each.intent != "set_alarm"]
-    rows += [replace(rows[0], tags=("B-mood",) * len(rows[0].tokens), intent="chat")] * 90
+    rows += [replace(rows[0], intent="chat").with_tags(["B-mood"] * len(rows[0].tokens))] * 90
     path = tmp_path_factory.mktemp("target") / "rows.jsonl"
     writer.write(path, rows)
     return str(path)

@@ -6,9 +6,9 @@ from allennlp.modules import ConditionalRandomField
 from allennlp.modules.conditional_random_field.conditional_random_field import allowed_transitions
 from torch.testing import assert_close
 
-from xslot_plugin.data.spans import strict_bio, tags_to_spans
-from xslot_plugin.modules.chain import LinearChain
+from xslot.text.spans import strict_bio, tags_to_spans
 from xslot_plugin.modules.crf import Crf
+from xslot_plugin.modules.crf.chain import LinearChain
 
 TAGS = ["I-a", "O", "B-b", "B-a", "I-b"]
 LENGTHS = [4, 1, 3, 2]
@@ -64,17 +64,17 @@ def test_decoding_and_confidences_against_enumeration(seed, temperature):
     torch.manual_seed(seed)
     crf, emissions = random_crf(2), 2 * torch.randn(4, 4, 5)
     output = crf.scheme.decode(crf(emissions, MASK, ROUTES).tempered(temperature), n_best=5)
-    assert any(output["slots"])
+    assert any(tags_to_spans(each.tags) for each in output)
     for row, size in enumerate(LENGTHS):
         own = torch.as_tensor(temperature).expand(4)[row]
         paths = enumerate_paths(crf, emissions[row, :size], ROUTES[row], own)
         chances = {path: value.exp().item() for path, value in paths.items()}
-        assert tuple(output["tags"][row]) == next(iter(paths))
+        assert tuple(output[row].tags) == next(iter(paths))
         best = [(list(path), pytest.approx(p, abs=1e-4)) for path, p in chances.items()][:5]
-        assert output["sequences"][row] == best
-        for slot in output["slots"][row]:
-            expected = sum(p for path, p in chances.items() if slot[:3] in tags_to_spans(path))
-            assert slot.confidence == pytest.approx(expected, abs=1e-5)
+        assert output[row].ranking == best
+        for span in tags_to_spans(output[row].tags):
+            expected = sum(p for path, p in chances.items() if span in tags_to_spans(path))
+            assert output[row].confidence(span.start, span.end) == pytest.approx(expected, abs=1e-5)
 
 
 def test_against_allennlp():

@@ -9,11 +9,11 @@ from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer
 
 from tests.helpers import VECTORS, build, demo_config
+from xslot.text.utterance import Utterance
 from xslot_plugin.data.batching import Batcher
 from xslot_plugin.data.indexers.pieces import PiecesIndexer, SubwordsIndexer, TransformerIndexer
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.subwords import SubwordTable, write_subword_table
-from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.data.vectors import WordVectors
 from xslot_plugin.modules.embedders.subwords import SubwordsEmbedder
 from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
@@ -30,7 +30,7 @@ def test_a_word_that_training_lacks_keeps_its_vector(name):
     model, loader = build(demo_config())
     assert "es sábado" not in model.vocab.get_token_to_index_vocabulary("tokens")
     torch.nn.init.normal_(model.text_field_embedder.token_embedder_words.embedding.weight[1:])
-    batch = Batcher(loader._reader, model.vocab).inputs([Utterance.from_text("Sábado", "es")])
+    batch = Batcher(loader.reader, model.vocab).inputs([Utterance.from_text("Sábado", "es")])
     embedder = getattr(model.eval().text_field_embedder, f"token_embedder_{name}")
     vectors = WordVectors(**VECTORS)
     expected = 4 * vectors.table[vectors.row("sábado", "es", borrow=False)]

@@ -9,9 +9,11 @@ from allennlp.modules.seq2seq_encoders import (
 from torch.nn import functional
 from torch.testing import assert_close
 
+from xslot_plugin.modules.cpu.accelerate import accelerate
+from xslot_plugin.modules.cpu.highway import Recurrence
 from xslot_plugin.modules.encoders import bi_block
 from xslot_plugin.modules.encoders.adapters import GatedAdapter
-from xslot_plugin.modules.encoders.highway_lstm import HighwayLstmEncoder, Recurrence
+from xslot_plugin.modules.encoders.highway_lstm import HighwayLstmEncoder
 from xslot_plugin.modules.encoders.lstm import LstmEncoder
 from xslot_plugin.modules.encoders.multi_dim_attention import MultiDimAttention
 from xslot_plugin.modules.encoders.multi_head import AttentionLayer
@@ -24,18 +26,25 @@ ENCODERS = [
     {"type": "xslot_highway_lstm"},
     {"type": "xslot_multi_head"},
     {"type": "xslot_bi_block"},
-    {"type": "xslot_bi_block", "max_block_size": 2},
+    {"type": "xslot_bi_block", "max_block_size": 3},
     {"type": "gru", "bidirectional": True},
 ]
 
 
-def encoder(options):
-    options = Params({"hidden_size": 4, "num_layers": 2, **options})
-    return Seq2SeqEncoder.from_params(options, input_dim=6, input_size=6)
+@pytest.fixture(params=["plain", "accelerated"])
+def encoder(request):
+    def build(options):
+        options = Params({"hidden_size": 4, "num_layers": 2, **options})
+        built = Seq2SeqEncoder.from_params(options, input_dim=6, input_size=6)
+        if request.param == "accelerated":
+            accelerate(built)
+        return built
+
+    return build
 
 
 @pytest.mark.parametrize("options", ENCODERS, ids=str)
-def test_padding_changes_nothing(options):
+def test_padding_changes_nothing(options, encoder):
     encode, inputs = encoder(options).eval(), torch.randn(5, 12, 6)
     together = encode(inputs, MASK)
     assert together.shape == (5, 12, encode.get_output_dim())
@@ -45,12 +54,13 @@ def test_padding_changes_nothing(options):
 
 
 @pytest.mark.parametrize("options", ENCODERS, ids=str)
-def test_all_weights_learn_under_autocast(options):
+def test_all_weights_learn_under_autocast(options, encoder):
     encode = encoder(options)
     with torch.autocast("cpu", torch.bfloat16):
         output = encode(torch.randn(5, 12, 6), MASK)
     (output.float() * torch.randn(output.shape)).sum().backward()
-    assert all(each.grad.isfinite().all() for each in encode.parameters())
+    idle = [name for name, each in encode.named_parameters() if not each.grad.any()]
+    assert not idle and all(each.grad.isfinite().all() for each in encode.parameters())
 
 
 def test_lstm_is_the_stock_one():

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.helpers import FIXTURES, ROOT, allennlp, json_lines, read
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.spans import tags_to_spans
+from xslot.errors import UserError
+from xslot.text.spans import tags_to_spans
 
 
 @pytest.fixture(scope="module")

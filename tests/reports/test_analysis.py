@@ -4,17 +4,14 @@ import numpy as np
 import pytest
 from seqeval.metrics import classification_report
 
-from xslot_plugin.data.spans import tags_to_spans
-from xslot_plugin.data.utterance import Utterance
+from tests import helpers
+from xslot_plugin.metrics.scores import scores_of
 from xslot_plugin.reports.analysis import analyse, calibration, compare
-from xslot_plugin.reports.outcomes import Outcome, scores_of
 from xslot_plugin.reports.significance import paired_bootstrap, t_test
 
 
 def outcome(gold, found, intents="aa", confidence=0.5):
-    tags = found.split()
-    row = Utterance.from_tokens(["w"] * len(tags), gold.split(), intent=intents[0])
-    return Outcome(row, tags, intents[1], [confidence] * len(tags_to_spans(tags)), confidence)
+    return helpers.outcome(gold.split(), found.split(), intents, confidence)
 
 
 def random_run(noise, seed):
@@ -44,7 +41,10 @@ def test_kinds_of_span_error(gold, found, errors):
 
 def test_slot_scores_are_seqevals():
     run = random_run(0.3, 1)
-    tags = [list(each.gold.tags) for each in run], [each.tags for each in run]
+    tags = (
+        [list(each.gold.tags) for each in run],
+        [list(each.gold.with_slots(each.found).tags) for each in run],
+    )
     expected = classification_report(*tags, output_dict=True)
     found = {row["name"]: (row["f1"], row["gold"]) for row in analyse(run, None)["slots"]}
     assert found == {

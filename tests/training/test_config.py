@@ -6,8 +6,8 @@ import pytest
 from allennlp.models import Model
 
 from tests.helpers import demo_config, metrics_of, train_here, written
+from xslot_plugin.models.config_parts import is_ours, parts_of
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.models.parts import is_ours, parts_of
 
 
 @Model.register("my_tagger")

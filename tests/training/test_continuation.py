@@ -4,7 +4,7 @@ import pytest
 from allennlp.predictors import Predictor
 
 from tests.helpers import FIXTURES, allennlp, read, train_here, write_config
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 
 GENRES = ("zydeco", "polka", "fado", "klezmer", "ska")
 
@@ -21,7 +21,7 @@ def test_new_words_and_labels_are_learnt_and_the_old_are_kept(demo_archive, tmp_
     result = predictor.predict("spin fado", "en")
     assert (result["intent"]["label"], result["tags"]) == ("play_music", ["O", "B-genre"])
     old = read([FIXTURES / "dev-en.conllu", FIXTURES / "dev-es.conllu"])
-    guesses = map(predictor.labelled, old, predictor.predict_utterances(old))
+    guesses = [each.labelled() for each in predictor.backend.predict(old)]
     assert sum(gold == guess for gold, guess in zip(old, guesses, strict=True)) > 0.8 * len(old)
 
 

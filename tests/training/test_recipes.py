@@ -7,7 +7,7 @@ import pytest
 from allennlp.predictors import Predictor
 
 from tests.helpers import FIXTURES, allennlp, json_lines, metrics_of, train_here
-from xslot_plugin.project.recipes import RECIPES
+from xslot_plugin.scaffold.recipes import RECIPES
 
 # Three batches of dev for two processes. So few Spanish rows leave most batches without any.
 CHANGES = """ + {
@@ -77,4 +77,4 @@ def test_the_archive_is_enough_to_go_on_from(run, tmp_path, monkeypatch):
     predictor = Predictor.from_path(tmp_path / "run/model.tar.gz")
     assert {"play", "order_food"} <= set(predictor._model.intent_head.intents)
     assert [predictor.predict("a", code)["route"] for code in ("de", "es")] == ["de", "es"]
-    assert predictor._dataset_reader.synonyms.canonical("Big Apple") == "NYC"
+    assert predictor._dataset_reader.synonyms.canonical("city", "Big Apple") == "NYC"

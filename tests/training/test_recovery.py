@@ -23,7 +23,7 @@ from tests.helpers import (
     write_config,
     written,
 )
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 
 
 class Crash(Exception):

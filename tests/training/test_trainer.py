@@ -7,7 +7,7 @@ from allennlp.data import Vocabulary
 from allennlp.models import load_archive
 
 from tests.helpers import FIXTURES, allennlp, demo_config, metrics_of, train_here, weights
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.training import calibration
 from xslot_plugin.training.config import complete_config
 

@@ -6,7 +6,7 @@ from allennlp.predictors import Predictor
 from allennlp.training import TrainerCallback
 
 from tests.helpers import FIXTURES, demo_config, metrics_of, read, train_here
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.data.readers import UtteranceReader
 
 SPANISH = FIXTURES / "train-es.conllu"

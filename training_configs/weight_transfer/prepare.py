@@ -9,10 +9,10 @@ import argparse
 import random
 from pathlib import Path
 
-from xslot_plugin.data.formats import json_lines
-from xslot_plugin.data.formats.reading import read_file
-from xslot_plugin.data.overlap import wording
-from xslot_plugin.data.text_files import read_lines
+from xslot.files.text import read_lines
+from xslot.formats import json_lines
+from xslot.formats.reading import read_file
+from xslot.text.wording import wording
 
 TRAIN_SIZE, DEV_SIZE = 463, 144  # Those of the paper's German ATIS.
 DATA = Path("data")

@@ -10,13 +10,13 @@ Example:
 import argparse
 import sys
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats import json_lines
-from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.folders import find_files
-from xslot_plugin.data.formats.reading import read_parts, settle
-from xslot_plugin.data.paths import data_paths
-from xslot_plugin.project.survey import survey
+from xslot.errors import UserError
+from xslot.formats import json_lines
+from xslot.formats.data_file import DataFile
+from xslot.formats.folders import find_files
+from xslot.formats.paths import data_paths
+from xslot.formats.reading import read_parts, settle
+from xslot_plugin.reports.survey import survey
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def read_all(paths: list[str], encoding: str | None) -> tuple[list[DataFile], list[str]]:
-    """The files that can be read, and why the others cannot."""
+    """Gives the files that can be read, and why the others cannot."""
     files, problems = [], []
     for source in data_paths(paths):
         parts = []

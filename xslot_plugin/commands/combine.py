@@ -16,13 +16,13 @@ import torch
 from allennlp.models import Model
 from allennlp.models.archival import extracted_archive
 
+from xslot.errors import UserError
+from xslot.files.store import FOLDER, open_store
+from xslot.text.wording import RowDigests
 from xslot_plugin.commands.outputs import add_force, check_outputs
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.overlap import RowDigests
-from xslot_plugin.data.store import FOLDER, open_store
 from xslot_plugin.models.combined import INTENTS_FOLDER
+from xslot_plugin.models.config_parts import is_a
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.models.parts import is_a
 from xslot_plugin.training.archiving import write_archive
 
 

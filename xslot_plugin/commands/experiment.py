@@ -17,8 +17,8 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
+from xslot.errors import UserError
 from xslot_plugin.commands.outputs import add_force, check_outputs
-from xslot_plugin.data.errors import UserError
 from xslot_plugin.experiments.jobs import jobs_of
 from xslot_plugin.experiments.plan import read_plan
 from xslot_plugin.experiments.results import check_metrics, results_of

@@ -19,11 +19,11 @@ from urllib.parse import urlsplit
 import requests
 from allennlp.common import Tqdm
 
+from xslot.errors import UserError
+from xslot.files.atomic import atomic_write
+from xslot.files.licences import record_licence
+from xslot_plugin.commands.catalogue import CATALOGUE, Download
 from xslot_plugin.commands.outputs import add_force
-from xslot_plugin.data.atomic import atomic_write
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.licences import record_licence
-from xslot_plugin.project.catalogue import CATALOGUE, Download
 
 _TIMEOUT_SECONDS = 30
 

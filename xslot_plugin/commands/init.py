@@ -14,33 +14,34 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from xslot.errors import UserError
+from xslot.files.overwriting import archive_inputs, refuse_output_within
+from xslot.formats.data_file import DataFile
+from xslot.formats.folders import data_inputs
+from xslot.formats.paths import data_paths, language_in_name
+from xslot.formats.reading import keep_splits, read_files
+from xslot.formats.row_policy import RowPolicy
+from xslot.text.languages import LANGUAGE_CODE, normalize_language
+from xslot.text.utterance import Utterance
+from xslot.text.wording import wording
 from xslot_plugin.commands.check import add_encoding
 from xslot_plugin.commands.outputs import add_force, check_outputs
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.reading import keep_splits, read_files
-from xslot_plugin.data.languages import LANGUAGE_CODE, normalize_language
-from xslot_plugin.data.overlap import wording
-from xslot_plugin.data.overwriting import archive_inputs, data_inputs, refuse_output_within
-from xslot_plugin.data.paths import data_paths, language_in_name
-from xslot_plugin.data.pretrained import DEFAULT_ENCODER
-from xslot_plugin.data.row_policy import RowPolicy
-from xslot_plugin.data.utterance import Utterance
-from xslot_plugin.data.vectors import WordVectors
-from xslot_plugin.project import recipes
-from xslot_plugin.project.dictionaries import (
+from xslot_plugin.crosslingual.dictionaries import (
     given_dictionaries,
     scarce_languages,
     source_language,
     with_induced,
 )
-from xslot_plugin.project.folder import Project
-from xslot_plugin.project.holdout import hold_out
-from xslot_plugin.project.spaces import EncoderSpace, FileSpace
-from xslot_plugin.project.survey import survey
-from xslot_plugin.project.unlabelled import taught, unlabelled_text
+from xslot_plugin.crosslingual.spaces import EncoderSpace, FileSpace
+from xslot_plugin.crosslingual.unlabelled import taught, unlabelled_text
+from xslot_plugin.data.pretrained import DEFAULT_ENCODER
+from xslot_plugin.data.vectors import WordVectors
+from xslot_plugin.reports.survey import survey
+from xslot_plugin.scaffold import recipes
+from xslot_plugin.scaffold.holdout import hold_out
+from xslot_plugin.scaffold.project import Project
 
-_PACKAGE = Path(__file__).parent.parent
+_SAMPLE = Path(recipes.__file__).with_name("sample")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -119,7 +120,7 @@ def _language(code: str) -> str:
 
 def _read(args: argparse.Namespace) -> tuple[list[DataFile], list[DataFile]]:
     chosen: dict[str, list[DataFile]] = {"train": [], "dev": []}
-    for role, paths in (("train", args.train or [_PACKAGE / "sample"]), ("dev", args.dev)):
+    for role, paths in (("train", args.train or [_SAMPLE]), ("dev", args.dev)):
         for source in data_paths(paths):
             is_file = source.path.is_file()
             files = list(read_files(source, encoding=args.encoding, any_splits=is_file))
@@ -133,7 +134,7 @@ def _read(args: argparse.Namespace) -> tuple[list[DataFile], list[DataFile]]:
 
 
 def _of_splits(parts: list[DataFile], splits: set[str]) -> list[DataFile]:
-    """From the parts of a file whose rows name their split."""
+    """Keeps some splits of a file whose rows name theirs, and says what is left out."""
     for part in parts:
         if (part.split or "train") not in splits:
             print(f"{part.path}: left out the {len(part.utterances):,} rows of {part.split}.")

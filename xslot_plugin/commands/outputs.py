@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.overwriting import protect_inputs
+from xslot.errors import UserError
+from xslot.files.overwriting import protect_inputs
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:

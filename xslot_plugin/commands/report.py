@@ -8,19 +8,20 @@ import argparse
 import json
 from pathlib import Path
 
+from xslot.errors import UserError
+from xslot.files.atomic import write_text
+from xslot.files.overwriting import archive_inputs
+from xslot.formats.folders import data_inputs
+from xslot.formats.reading import read_files
+from xslot.formats.row_policy import RowPolicy
+from xslot.text.utterance import Utterance
+from xslot.text.wording import RowDigests
 from xslot_plugin.commands.check import add_encoding
 from xslot_plugin.commands.outputs import add_force, check_outputs
-from xslot_plugin.data.atomic import write_text
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats.reading import read_files
-from xslot_plugin.data.overlap import RowDigests
-from xslot_plugin.data.overwriting import archive_inputs, data_inputs
-from xslot_plugin.data.row_policy import RowPolicy
-from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.metrics.outcomes import Outcome
 from xslot_plugin.predictors.predictor import load_predictor
 from xslot_plugin.reports.analysis import analyse, compare
 from xslot_plugin.reports.html import page
-from xslot_plugin.reports.outcomes import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,11 +69,10 @@ def _outcomes(
 ) -> tuple[list[Outcome], set[int] | None]:
     """Predicts the rows, and finds those that the model trained on, if that can be known."""
     predictor = load_predictor(archive)
-    predictions = zip(rows, predictor.predict_utterances(rows), strict=True)
-    outcomes = [Outcome.of(*each, tags_slots=predictor.tags_slots) for each in predictions]
+    outcomes = list(map(Outcome, predictor.backend.predict(rows)))
     if not any(each.counts for each in outcomes):
         raise UserError(f"The data has no labels of the kind that {archive} predicts.")
-    records = [each for each in (predictor.training_rows, given) if each is not None]
+    records = [each for each in (predictor.reader.training_rows, given) if each is not None]
     if not records:
         print(f"{archive} has no record of its training rows. Name them with --train.")
         return outcomes, None

@@ -8,9 +8,10 @@ from typing import Any
 
 from allennlp.common import Params
 
+from xslot.files.overwriting import archive_inputs, protect_inputs
+from xslot.formats.folders import data_inputs
 from xslot_compat.hooks import hook
-from xslot_plugin.data.overwriting import archive_inputs, data_inputs, protect_inputs
-from xslot_plugin.models.parts import strings_in
+from xslot_plugin.models.config_parts import strings_in
 from xslot_plugin.training.inputs import config_files, named_paths
 
 
@@ -43,7 +44,7 @@ def _check_evaluate(args: argparse.Namespace) -> None:
 
 
 def _check_train(args: argparse.Namespace) -> None:
-    """The files that the config names are checked when training starts, from Python too."""
+    """Protects the config and code. The data is checked when training starts, from Python too."""
     if args.force:
         protect_inputs([*config_files(args.param_path), *_code(args)], [args.serialization_dir])
 
@@ -56,7 +57,7 @@ def _check_other_use_of_config(args: argparse.Namespace) -> None:
 
 
 def _code(args: argparse.Namespace) -> list[Path]:
-    """The source files of each `--include-package` that lies in the current folder."""
+    """Gives the source files of each `--include-package` that lies in the current folder."""
     places = [Path(*name.split(".")) for name in args.include_package]
     return [file for place in places for file in (place.with_suffix(".py"), *place.rglob("*.py"))]
 

@@ -12,19 +12,19 @@ import argparse
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from xslot.errors import UserError
+from xslot.files.licences import record_licence
+from xslot.files.text import read_lines
+from xslot.formats.folders import data_inputs
+from xslot.formats.paths import DataPath, data_paths, language_in_name
+from xslot.formats.reading import read_files
+from xslot.formats.vectors import write_vectors
+from xslot.text.tokens import break_words, normalize_word
 from xslot_plugin.commands.check import add_encoding
 from xslot_plugin.commands.outputs import add_force, check_outputs
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats.reading import read_files
-from xslot_plugin.data.licences import record_licence
-from xslot_plugin.data.overwriting import data_inputs
-from xslot_plugin.data.paths import DataPath, data_paths, language_in_name
+from xslot_plugin.crosslingual.word_encoder import WordEncoder
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER, licence_record
 from xslot_plugin.data.subwords import write_subword_table
-from xslot_plugin.data.text_files import read_lines
-from xslot_plugin.data.tokenizer import break_words, normalize_word
-from xslot_plugin.data.vector_files import write_vectors
-from xslot_plugin.modules.word_encoder import WordEncoder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

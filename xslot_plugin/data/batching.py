@@ -10,9 +10,9 @@ from allennlp.data import Batch, Instance, TextFieldTensors, Vocabulary
 from allennlp.data.fields import TextField
 from torch import Tensor
 
+from xslot.text.utterance import Utterance
 from xslot_plugin.data.indexers.word_indexer import WordIndexer, language_id, language_tensors
 from xslot_plugin.data.readers import UtteranceReader, metadata
-from xslot_plugin.data.utterance import Utterance
 
 MAX_BATCH_TOKENS = 16_384  # Padding included, so that one long utterance cannot inflate a batch.
 _MAX_CACHED_WORDS = 100_000
@@ -31,13 +31,14 @@ class Batcher:
         self._rows: dict[tuple[str, str | None], bytes] = {}
 
     def inputs(self, utterances: Sequence[Utterance]) -> dict[str, Any]:
-        tokens = self._word_tensors(utterances) | self._context_tensors(utterances)
-        return {"tokens": tokens, "metadata": [metadata(utterance) for utterance in utterances]}
+        split = list(map(self._reader.split, utterances))
+        tokens = self._word_tensors(split) | self._context_tensors(split)
+        return {"tokens": tokens, "metadata": list(map(metadata, utterances, split))}
 
     def by_length(
         self, utterances: Sequence[Utterance], size: int = 256
     ) -> Iterator[tuple[list[int], dict[str, Any]]]:
-        """Inputs of like length, each with its rows' places. Empty utterances are left out."""
+        """Yields inputs of like length, with their rows' places. Empty utterances are left out."""
         lengths = [len(utterance.tokens) for utterance in utterances]
         order = sorted(
             (row for row, length in enumerate(lengths) if length), key=lengths.__getitem__
@@ -48,13 +49,15 @@ class Batcher:
     def labelled(self, utterances: Sequence[Utterance]) -> dict[str, Any]:
         batch = self.inputs(utterances)
         for kind in self._reader.labels:
-            indices = _padded([kind.indices(utterance, self._vocab) for utterance in utterances])
+            indices = padded(
+                [kind.indices(each["split"], self._vocab) for each in batch["metadata"]]
+            )
             batch[kind.name] = indices if kind.per_token else indices[:, 0]
         return batch
 
     def _word_tensors(self, utterances: Sequence[Utterance]) -> TextFieldTensors:
         seen: dict[tuple[str, str | None], int] = {}
-        positions = _padded(
+        positions = padded(
             [
                 [seen.setdefault((token, each.language), len(seen) + 1) for token in each.tokens]
                 for each in utterances
@@ -107,11 +110,12 @@ def group_by_size(order: Sequence[int], lengths: Sequence[int], size: int) -> It
 
 
 def common_size(size: int) -> int:
-    """A size a little larger. oneDNN compiles, and keeps, a kernel for each shape that it meets."""
+    """Rounds a size up a little, as oneDNN compiles and keeps a kernel for each shape."""
     step = max(16, 1 << max(size.bit_length() - 5, 0))
     return size if size < 2 * step else size + -size % step
 
 
-def _padded(rows: list[list[int]]) -> Tensor:
+def padded(rows: list[list[int]]) -> Tensor:
+    """Shape: (rows, the longest row), filled up with zeros."""
     length = max(map(len, rows))
     return torch.from_numpy(np.array([row + [0] * (length - len(row)) for row in rows], np.int64))

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import torch
 from allennlp.data import Field, Vocabulary
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.spans import OUTSIDE, strict_bio
-from xslot_plugin.data.utterance import Utterance
+from xslot.errors import UserError
+from xslot.features.word_parts import rules_shown_by
+from xslot.text.spans import OUTSIDE, strict_bio
+from xslot.text.utterance import Utterance
 
 TAGS = "labels"  # Where stock models look for their labels.
 INTENTS = "intent_labels"
+CUT_RULES = "word_cuts"  # Where slots may start or end inside a word.
 IGNORED = -1  # A label that the row lacks, or that training never saw.
 # Stock models need a real index for every gold label, and must count an unseen one as a miss.
 UNSEEN = "@@UNSEEN@@"
@@ -28,13 +30,15 @@ class Labels:
 
     def of(self, utterance: Utterance) -> Sequence[str] | None:
         if self.per_token:
-            return None if utterance.tags is None else strict_bio(utterance.tags)
+            tags = utterance.tags
+            return None if tags is None else strict_bio(tags)
         return None if utterance.intent is None else (utterance.intent,)
 
     @property
     def always_known(self) -> list[str]:
-        unseen = [f"B-{UNSEEN}", f"I-{UNSEEN}"] if self.per_token else [UNSEEN]
-        return [OUTSIDE] * self.per_token + unseen * self.for_stock_model
+        if not self.for_stock_model:
+            return [OUTSIDE] if self.per_token else []
+        return [OUTSIDE, f"B-{UNSEEN}", f"I-{UNSEEN}"] if self.per_token else [UNSEEN]
 
     def indices(self, utterance: Utterance, vocab: Vocabulary) -> list[int]:
         labels = self.of(utterance)
@@ -47,15 +51,16 @@ class Labels:
         return known.get(label[:2] + UNSEEN if self.per_token else UNSEEN, IGNORED)
 
 
+SLOT_TAGS = Labels("tags", TAGS, per_token=True)
 TASKS = {
     "slots": (Labels("tags", TAGS, per_token=True, for_stock_model=True),),
     "intent": (Labels("label", TAGS, per_token=False, for_stock_model=True),),
-    "joint": (Labels("tags", TAGS, per_token=True), Labels("intent", INTENTS, per_token=False)),
+    "joint": (SLOT_TAGS, Labels("intent", INTENTS, per_token=False)),
 }
 
 
 class LabelsField(Field[torch.Tensor]):
-    """Unlike stock label fields, it takes absent labels and those that training never saw."""
+    """A field of labels that, unlike the stock ones, may be absent or unseen in training."""
 
     __slots__ = ("_indices", "_kind", "_utterance")
 
@@ -70,6 +75,11 @@ class LabelsField(Field[torch.Tensor]):
                 counts[label] += 1
             for label in self._kind.always_known:
                 counts.setdefault(label, 1)
+        if self._kind.per_token and not self._kind.for_stock_model:
+            for rule in rules_shown_by(self._utterance):
+                counter[CUT_RULES][rule] += 1
+            for slot in self._utterance.slots or ():  # The second slot of a word has no tag yet.
+                counter[TAGS].setdefault(f"B-{slot.kind}", 1)
 
     def index(self, vocab: Vocabulary) -> None:
         self._indices = self._kind.indices(self._utterance, vocab)
@@ -93,7 +103,7 @@ class LabelsField(Field[torch.Tensor]):
 
 
 def label_names(vocab: Vocabulary, namespace: str) -> list[str]:
-    """The labels that a head of ours can predict, in the order of their indices."""
+    """Gives the labels that a head of ours can predict, in the order of their indices."""
     by_index = vocab.get_index_to_token_vocabulary(namespace)
     names = [by_index[index] for index in range(len(by_index))]
     if not names:

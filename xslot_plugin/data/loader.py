@@ -12,12 +12,12 @@ from allennlp.common.util import is_distributed
 from allennlp.data import DataLoader, DatasetReader, Instance, TensorDict, Vocabulary
 from allennlp.nn.util import move_to_device
 
-from xslot_plugin.data.augmentation import Augmenter
+from xslot.errors import UserError
+from xslot.text.languages import closest_language, normalize_language
+from xslot.text.utterance import Utterance
+from xslot_plugin.data.augmenters.augmenter import Augmenter
 from xslot_plugin.data.batching import Batcher, group_by_size
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.languages import closest_language, normalize_language
 from xslot_plugin.data.readers import UtteranceReader
-from xslot_plugin.data.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class UtteranceLoader(DataLoader):
             raise UserError('The "xslot" data loader needs one of the "xslot" dataset readers.')
         if batch_size < 1:
             raise UserError(f'"batch_size" is {batch_size}; it must be 1 or more.')
-        self._reader = reader
+        self.reader = reader
         self._batch_size = batch_size
         self._shuffle = shuffle
         self._upsample, self._max_rows = upsample, max_rows
@@ -87,29 +87,23 @@ class UtteranceLoader(DataLoader):
         self.epoch = 0
 
     def use_extra(self, utterances: list[Utterance]) -> None:
-        """What to train on in the place of the unlabelled rows. If nothing, labelled rows are."""
+        """Sets the rows to train on for the unlabelled ones. With none, labelled rows stand in."""
         self._pool = self.utterances + utterances
         self._lengths = [len(utterance.tokens) for utterance in self._pool]
 
     def iter_instances(self) -> Iterator[Instance]:
-        """Augmented rows come too, so that the vocabulary has the words that they bring."""
+        """Yields instances for the vocabulary: augmented ones too, as they bring words."""
         generator = random.Random(self._seed)
         changed = (self._augmented(each, generator) for each in self.utterances)
         for utterance in chain(self.utterances, changed if self._augmenters else ()):
-            instance = self._reader.text_to_instance(utterance)
-            self._reader.apply_token_indexers(instance)
+            instance = self.reader.text_to_instance(utterance)
+            self.reader.apply_token_indexers(instance)
             yield instance
         for utterance in self.unlabelled:
-            yield self._reader.unlabelled_instance(utterance)
+            yield self.reader.unlabelled_instance(utterance)
 
     def index_with(self, vocab: Vocabulary) -> None:
-        self._batcher = Batcher(self._reader, vocab)
-
-    def inputs(self, utterances: list[Utterance]) -> Iterator[tuple[list[int], TensorDict]]:
-        """Batches of other utterances, as they are, each with its rows' places in the list."""
-        assert self._batcher is not None, "Call index_with first."
-        for rows, batch in self._batcher.by_length(utterances):
-            yield rows, move_to_device(batch["tokens"], self._device)
+        self._batcher = Batcher(self.reader, vocab)
 
     def set_target_device(self, device: torch.device) -> None:
         self._device = device
@@ -138,7 +132,7 @@ class UtteranceLoader(DataLoader):
         return utterance
 
     def _plan(self, epoch: int) -> list[list[int]]:
-        """This process's batches. Every process plans them all, and takes its share."""
+        """Plans this process's batches. Every process plans them all, and takes its share."""
         generator = np.random.default_rng([self._seed, epoch])
         rows = self._upsampled(generator)
         if self.extra_rows:
@@ -181,7 +175,7 @@ def _rows_by_language(utterances: list[Utterance]) -> dict[str | None, list[int]
 
 
 def _subsample(utterances: list[Utterance], sizes: dict[str, int], seed: int) -> list[Utterance]:
-    """A smaller sample lies within a larger one of the same seed."""
+    """Keeps so many rows of each language. With one seed, a smaller sample lies in a larger."""
     rows = _rows_by_language(utterances)
     for code, size in sizes.items():
         language = closest_language(normalize_language(code), [each for each in rows if each])

@@ -3,10 +3,13 @@
 import logging
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.licences import Record, record_licence
+from xslot.errors import UserError
+from xslot.files.licences import Record, record_licence
+
+if TYPE_CHECKING:  # It is slow to import.
+    from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -28,8 +31,10 @@ def load_pretrained(loader: str, name: str, **options: Any) -> Any:
         ) from error
 
 
-def load_encoder(name: str, config: Any = None, *, pretrained: bool = True) -> Any:
-    """The encoder in float32, however it is stored. Of a model such as T5, only that half."""
+def load_encoder(
+    name: str, config: "PretrainedConfig | None" = None, *, pretrained: bool = True
+) -> "PreTrainedModel":
+    """Loads an encoder in float32, however it is stored. Of T5, it loads only that half."""
     import transformers
 
     config = config or load_pretrained("AutoConfig", name)
@@ -45,7 +50,7 @@ def load_encoder(name: str, config: Any = None, *, pretrained: bool = True) -> A
     return getattr(transformers, loader).from_config(config, trust_remote_code=False).float()
 
 
-def save_tokenizer(tokenizer: Any, folder: Path) -> None:
+def save_tokenizer(tokenizer: "PreTrainedTokenizerBase", folder: Path) -> None:
     backend = tokenizer.backend_tokenizer
     backend.no_padding()
     backend.no_truncation()
@@ -53,14 +58,14 @@ def save_tokenizer(tokenizer: Any, folder: Path) -> None:
 
 
 def save_encoder(name: str, folder: Path) -> None:
-    """A copy that loads with no network."""
+    """Saves a copy of an encoder and its tokenizer, which loads with no network."""
     for part in (load_pretrained("AutoTokenizer", name), load_encoder(name)):
         part.save_pretrained(folder)
     record_licence(folder / "config.json", licence_record(name))
 
 
 def licence_record(name: str) -> Record:
-    """From the model's card."""
+    """Reads an encoder's licence from its card."""
     from transformers.utils import cached_file
 
     try:

@@ -1,28 +1,36 @@
 import logging
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, TypedDict
 
 from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
 from allennlp.data.fields import LabelField, TextField
 from allennlp.data.token_indexers import SingleIdTokenIndexer
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats.data_file import DataFile
-from xslot_plugin.data.formats.reading import FORMATS, read_files
+from xslot.errors import UserError
+from xslot.files.store import open_store, stored
+from xslot.formats.data_file import DataFile
+from xslot.formats.paths import DataPaths
+from xslot.formats.reading import FORMATS, read_files
+from xslot.formats.row_policy import RowPolicy
+from xslot.formats.synonyms import Synonyms
+from xslot.formats.unlabelled import read_unlabelled
+from xslot.text.tokens import WORD_SPLITS, normalize_word, split_further
+from xslot.text.utterance import Utterance
+from xslot.text.wording import RowDigests
 from xslot_plugin.data.indexers.word_indexer import UNLABELLED_LANGUAGES, LanguageToken
 from xslot_plugin.data.labels import TASKS, LabelsField
-from xslot_plugin.data.overlap import RowDigests
-from xslot_plugin.data.row_policy import RowPolicy
-from xslot_plugin.data.store import open_store, stored
-from xslot_plugin.data.synonyms import Synonyms
-from xslot_plugin.data.tokenizer import normalize_word
-from xslot_plugin.data.unlabelled import read_unlabelled
-from xslot_plugin.data.utterance import Utterance
 from xslot_plugin.data.vocabulary import UtteranceField
 
 logger = logging.getLogger(__name__)
+
+
+class Metadata(TypedDict):
+    words: list[str]  # Stock models look for these.
+    utterance: Utterance  # As it was given
+    split: Utterance  # In the words that the model reads
 
 
 @DatasetReader.register("xslot")
@@ -36,6 +44,7 @@ class UtteranceReader(DatasetReader):
         token_indexers: Optional[dict[str, TokenIndexer]] = None,
         task: str = "slots",
         lowercase: bool = True,
+        split_at: Optional[list[str]] = None,
         on_bad_row: str = "stop",
         exclude_intents: Optional[list[str]] = None,
         encoding: Optional[str] = None,
@@ -52,28 +61,38 @@ class UtteranceReader(DatasetReader):
         self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
         self.labels = TASKS[task]
         self._lowercase = lowercase
+        for name in split_at or ():
+            _check_choice("split_at", name, WORD_SPLITS)
+        self._split_rule = split_at and re.compile("|".join(WORD_SPLITS[name] for name in split_at))
         how_to_skip = 'set "on_bad_row": "skip" in the reader'
-        self._policy = RowPolicy(
-            on_bad_row == "skip", exclude_intents or (), how_to_skip, self.labels
-        )
+        needs = ["slots" if kind.per_token else "intent" for kind in self.labels]
+        self._policy = RowPolicy(on_bad_row == "skip", exclude_intents or (), how_to_skip, needs)
         self.synonyms = stored_synonyms(synonyms, encoding, serialization_dir)
         self._encoding = encoding
 
-    def utterances(self, paths: Any, *, labelled: bool = True) -> list[Utterance]:
+    def utterances(self, paths: DataPaths, *, labelled: bool = True) -> list[Utterance]:
         policy = self._policy if labelled else self._policy.without_labels()
         return policy.required(self._files(paths), paths)[: self.max_instances]
 
-    def unlabelled(self, paths: Any) -> list[Utterance]:
+    def unlabelled(self, paths: DataPaths) -> list[Utterance]:
         files = read_unlabelled(paths, self._encoding)
         return self._policy.without_labels().required(files, paths)
 
     def unlabelled_instance(self, utterance: Utterance) -> Instance:
-        """For the vocabulary. Its language gains no weights, which no label would train."""
+        """Makes an instance for the vocabulary, whose language gains no weights of its own."""
         instance = self.text_to_instance(replace(utterance, language=None))
         if utterance.language is not None:
             instance.add_field("language", LabelField(utterance.language, UNLABELLED_LANGUAGES))
         self.apply_token_indexers(instance)
         return instance
+
+    def split(self, utterance: Utterance) -> Utterance:
+        """Gives the utterance in the words that a model reads."""
+        if not self._split_rule:
+            return utterance
+        return utterance.with_offsets(
+            split_further(utterance.text, utterance.offsets, self._split_rule)
+        )
 
     def word(self, token: str) -> str:
         return normalize_word(token, lowercase=self._lowercase)
@@ -86,21 +105,22 @@ class UtteranceReader(DatasetReader):
     ) -> Instance:
         if not isinstance(utterance, Utterance):  # As the stock predictors call it.
             utterance = Utterance.from_tokens([each.text for each in utterance], language=language)
+        split = self.split(utterance)
         fields = {
-            "tokens": TextField(self.tokens(utterance)),
-            "metadata": UtteranceField(metadata(utterance)),
+            "tokens": TextField(self.tokens(split)),
+            "metadata": UtteranceField(metadata(utterance, split)),
         }
-        if utterance.tags is not None or utterance.intent is not None:
-            fields |= {kind.name: LabelsField(kind, utterance) for kind in self.labels}
+        if utterance.slots is not None or utterance.intent is not None:
+            fields |= {kind.name: LabelsField(kind, split) for kind in self.labels}
         return Instance(fields)
 
     def apply_token_indexers(self, instance: Instance) -> None:
         instance["tokens"].token_indexers = self.token_indexers
 
-    def _read(self, file_path: Any) -> Iterator[Instance]:
+    def _read(self, file_path: DataPaths) -> Iterator[Instance]:
         return map(self.text_to_instance, self.utterances(file_path))
 
-    def _files(self, paths: Any) -> Iterator[DataFile]:
+    def _files(self, paths: DataPaths) -> Iterator[DataFile]:
         for file in read_files(paths, self.formats, self._encoding):
             for note in file.describe_notes():
                 logger.warning(note)
@@ -118,7 +138,10 @@ class AtisReader(UtteranceReader):
 
 
 def stored_synonyms(
-    paths: Any, encoding: str | None, serialization_dir: str | None, earlier: Synonyms | None = None
+    paths: DataPaths,
+    encoding: str | None,
+    serialization_dir: str | None,
+    earlier: Synonyms | None = None,
 ) -> Synonyms:
     """Reads synonyms from data files once, and keeps them in the archive. Later entries win."""
 
@@ -135,8 +158,8 @@ def stored_synonyms(
         return Synonyms.load(folder)
 
 
-def metadata(utterance: Utterance) -> dict[str, Any]:
-    return {"words": list(utterance.tokens), "utterance": utterance}
+def metadata(utterance: Utterance, split: Utterance) -> Metadata:
+    return {"words": list(split.tokens), "utterance": utterance, "split": split}
 
 
 def _check_choice(option: str, value: str, choices: Collection[str]) -> None:

@@ -7,22 +7,22 @@ from typing import Optional
 import numpy as np
 from allennlp.common import FromParams
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.licences import record_licence
+from xslot.errors import UserError
+from xslot.files.licences import record_licence
+from xslot.files.store import stored
 from xslot_plugin.data.pretrained import (
     licence_record,
     load_encoder,
     load_pretrained,
     save_tokenizer,
 )
-from xslot_plugin.data.store import stored
 
 _MAX_DIM = 256
 _CODES, _SCALES = "codes.npy", "scales.npy"
 
 
 class SubwordTable(FromParams):
-    """`folder` is one that `write_subword_table` filled. Row 0 is zeros, and row i + 1 piece i."""
+    """Opens what `write_subword_table` saved. Row 0 is zeros, and row i + 1 is piece i."""
 
     def __init__(self, folder: str, serialization_dir: Optional[str] = None) -> None:
         def copy(target: Path) -> None:
@@ -40,7 +40,7 @@ class SubwordTable(FromParams):
 
 
 def write_subword_table(encoder: str, folder: Path) -> None:
-    """The encoder's input embeddings: centred, reduced by PCA and stored in 8 bits.
+    """Saves the encoder's input embeddings: centred, reduced by PCA and stored in 8 bits.
 
     Each is weighted by its piece's length, so that a stem counts for more than an ending.
     """

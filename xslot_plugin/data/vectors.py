@@ -1,8 +1,6 @@
 """Frozen word vectors, kept whole in the archive."""
 
-import json
 import logging
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
@@ -10,20 +8,18 @@ import numpy as np
 from allennlp.common import FromParams
 from allennlp.common.file_utils import CACHE_DIRECTORY
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.languages import closest_language
-from xslot_plugin.data.licences import copy_licence
-from xslot_plugin.data.paths import data_paths, language_in_name
-from xslot_plugin.data.store import stored
-from xslot_plugin.data.tokenizer import normalize_word
-from xslot_plugin.data.vector_files import read_vectors
+from xslot.errors import UserError
+from xslot.features.vectors import ANY_LANGUAGE, VectorTable, write_table
+from xslot.files.licences import copy_licence
+from xslot.files.store import stored
+from xslot.formats.paths import data_paths, language_in_name
+from xslot.formats.vectors import read_vectors
+from xslot.text.tokens import normalize_word
 
 logger = logging.getLogger(__name__)
 
-_ANY_LANGUAGE = ""
 
-
-class WordVectors(FromParams):
+class WordVectors(VectorTable, FromParams):
     """One table for the vector files of several languages. Row 0 is zeros, for absent words.
 
     `fallback` is a second set of files, used instead when one of `files` does not exist. The
@@ -40,35 +36,7 @@ class WordVectors(FromParams):
         self._files, self._fallback, self._max_words = files, fallback, max_words
         settings = [files, fallback, max_words]
         with stored(serialization_dir, "vectors", settings, self._write) as folder:
-            self._words_json = (folder / "words.json").read_bytes()
-            self.table: np.ndarray = np.load(folder / "vectors.npy", mmap_mode="c")
-
-    @property
-    def dim(self) -> int:
-        return self.table.shape[1]
-
-    def row(self, word: str, language: str | None, *, borrow: bool) -> int:
-        """With `borrow`, a word absent from its language is taken from where it is commonest."""
-        word = normalize_word(word)
-        own = closest_language(language, self._rows) or _ANY_LANGUAGE
-        if row := self._rows.get(own, {}).get(word, 0):
-            return row
-        if not borrow:
-            return 0
-        found = [
-            (rows[word] - next(iter(rows.values())), rows[word])
-            for rows in self._rows.values()
-            if word in rows
-        ]
-        return min(found)[1] if found else 0
-
-    def words(self, language: str) -> list[str]:
-        """The commonest first."""
-        return list(self._rows.get(closest_language(language, self._rows) or _ANY_LANGUAGE, ()))
-
-    @cached_property
-    def _rows(self) -> dict[str, dict[str, int]]:
-        return json.loads(self._words_json)
+            super().__init__(folder)
 
     def _write(self, folder: Path) -> None:
         paths = list(data_paths(self._files))
@@ -94,10 +62,9 @@ class WordVectors(FromParams):
                     f"{path}: its vectors have {vectors.shape[1]} dimensions, but those of "
                     f"{paths[0].path} have {blocks[0].shape[1]}. Use files of one family."
                 )
-            own = rows.setdefault(language or language_in_name(path) or _ANY_LANGUAGE, {})
+            own = rows.setdefault(language or language_in_name(path) or ANY_LANGUAGE, {})
             for row, word in enumerate(words, start=sum(map(len, blocks))):
                 own.setdefault(normalize_word(word), row)  # Files list the commonest form first.
             blocks.append(vectors)
             copy_licence(path, folder / path.name)
-        (folder / "words.json").write_text(json.dumps(rows))
-        np.save(folder / "vectors.npy", np.concatenate(blocks))
+        write_table(folder, rows, np.concatenate(blocks))

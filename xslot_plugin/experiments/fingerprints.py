@@ -9,18 +9,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from xslot_plugin.data.overwriting import file_digest, files_in
+from xslot.files.overwriting import file_digest, files_in
 from xslot_plugin.training.inputs import named_paths
 
 _LIBRARIES = ("allennlp", "allennlp-models", "torch", "transformers", "tokenizers", "icu4py")
 _PLUGIN = Path(__file__).parent.parent
-_NOT_IN_TRAINING = ("commands", "experiments", "project", "reports")
+_NOT_IN_TRAINING = ("commands", "experiments", "crosslingual", "reports", "scaffold")
 _file_digest = cache(file_digest)
 
 
 def code_digest(packages: Iterable[str]) -> str:
     roots = [each for each in sorted(_PLUGIN.iterdir()) if each.name not in _NOT_IN_TRAINING]
-    for name in ("xslot_compat", *packages):
+    for name in ("xslot", "xslot_compat", *packages):
         # All of the top package, as a module may use its neighbours.
         spec = importlib.util.find_spec(name.partition(".")[0])
         if spec is not None:
@@ -29,7 +29,7 @@ def code_digest(packages: Iterable[str]) -> str:
     return _digest([list(map(version, _LIBRARIES)), list(map(_file_digest, sources))])
 
 
-def config_digest(config: Any, own_folder: Path, *others: str) -> str:
+def config_digest(config: dict[str, Any], own_folder: Path, *others: str) -> str:
     """Files under `own_folder`, the experiment's, are results and do not count."""
     inputs = [
         (file.name, _file_digest(file))
@@ -40,5 +40,5 @@ def config_digest(config: Any, own_folder: Path, *others: str) -> str:
     return _digest([config, inputs, others])
 
 
-def _digest(value: Any) -> str:
+def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

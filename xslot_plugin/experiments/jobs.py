@@ -10,21 +10,23 @@ from typing import Any
 
 from allennlp.models import Model
 
-from xslot_plugin.data.atomic import write_text
+from xslot.files.atomic import write_text
+from xslot.inference.prediction import Prediction
+from xslot.text.utterance import Utterance
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.experiments.fingerprints import code_digest, config_digest
 from xslot_plugin.experiments.plan import Run
+from xslot_plugin.metrics.outcomes import Outcome
+from xslot_plugin.models.config_parts import is_a
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.models.parts import is_a
 from xslot_plugin.models.train_command import train_command
-from xslot_plugin.reports.outcomes import Outcome
 
 _READING_OPTIONS = ("on_bad_row", "exclude_intents", "encoding", "max_instances", "task")
 
 
 @dataclass(eq=False)
 class Job:
-    """Its folder is named for all that it depends on, so a changed run finds no old result."""
+    """One run, in a folder named for all that it depends on: a changed run finds no old result."""
 
     run: Run
     folder: Path
@@ -43,8 +45,8 @@ class Job:
     def is_done(self) -> bool:
         return (self.folder / "predictions.jsonl").exists()
 
-    def commands(self, gpu: bool) -> Iterator[list[Any]]:
-        """Each must succeed before the next is asked for."""
+    def commands(self, gpu: bool) -> Iterator[list[object]]:
+        """Yields the commands that are left. Each must succeed before the next is asked for."""
         run, trained = self.archive.parent, self.folder / "trained"
         if not trained.exists():
             config = self.folder / "config.json"
@@ -64,7 +66,7 @@ class Job:
             predictions = list(map(json.loads, lines))
         tags_slots = self._tags_slots()
         pairs = zip(self._test_rows, predictions, strict=True)
-        return [Outcome.of(*pair, tags_slots=tags_slots) for pair in pairs]
+        return [Outcome(Prediction.from_json(*pair, has_slots=tags_slots)) for pair in pairs]
 
     def _tags_slots(self) -> bool:
         model, task = self.run.config["model"], self.run.config["dataset_reader"].get("task")
@@ -73,7 +75,7 @@ class Job:
         )
 
     @cached_property
-    def _test_rows(self) -> list[Any]:
+    def _test_rows(self) -> list[Utterance]:
         config = self.run.config
         reader = config.get("validation_dataset_reader") or config["dataset_reader"]
         options = {key: reader[key] for key in _READING_OPTIONS if key in reader}

@@ -9,7 +9,7 @@ from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.params import with_overrides
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 
 Json = dict[str, Any]
 
@@ -43,7 +43,7 @@ class Plan:
 
     @property
     def runs(self) -> list[Run]:
-        """A source comes before the runs that start from it."""
+        """Lists every run. A source comes before the runs that start from it."""
         return [run for row in self.rows for run in row.runs]
 
     def baseline_of(self, row: Row) -> Row | None:
@@ -52,7 +52,7 @@ class Plan:
 
 
 def read_plan(path: Path, seeds: list[int] | None = None) -> Plan:
-    """`seeds` replace the file's."""
+    """Reads an experiment's file. `seeds` replace its own."""
     if not path.is_file():
         raise UserError(f"{path}: no such file.")
     try:

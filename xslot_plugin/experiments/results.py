@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.experiments.jobs import Job
 from xslot_plugin.experiments.plan import Plan, Row, Run
-from xslot_plugin.reports.outcomes import Outcome, scores_of
+from xslot_plugin.metrics.outcomes import Outcome
+from xslot_plugin.metrics.scores import scores_of
 from xslot_plugin.reports.significance import paired_bootstrap, t_test
 
 _SCORES = ("slot_f1", "slot_precision", "slot_recall", "intent_accuracy", "exact_match")
@@ -14,7 +15,7 @@ _SCORES = ("slot_f1", "slot_precision", "slot_recall", "intent_accuracy", "exact
 
 @dataclass
 class Result:
-    """Scores are times 100."""
+    """One line of the results table, with scores times 100."""
 
     variant: str
     rows: int | None
@@ -52,7 +53,7 @@ def results_of(plan: Plan, jobs: dict[Run, Job]) -> list[Result]:
 
 def _usual_metrics(runs: list[list[Outcome]]) -> list[str]:
     languages = {each.gold.language for run in runs[:1] for each in run}
-    endings = [""] * (None in languages) + [f"_{code}" for code in sorted(filter(None, languages))]
+    endings = sorted(f"_{code}" if code else "" for code in languages)
     return [score + ending for ending in endings for score in ("slot_f1", "intent_accuracy")]
 
 

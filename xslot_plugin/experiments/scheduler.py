@@ -6,11 +6,10 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.experiments.jobs import Job
 
 
@@ -19,7 +18,7 @@ class Worker:
     threads: int
     gpu: str | None
     job: Job | None = None
-    _commands: Iterator[list[Any]] = field(default_factory=lambda: iter(()))
+    _commands: Iterator[list[object]] = field(default_factory=lambda: iter(()))
     _process: subprocess.Popen[bytes] | None = None
 
     def take(self, job: Job) -> None:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import astuple, fields
 from pathlib import Path
 
-from xslot_plugin.data.atomic import atomic_write, write_text
+from xslot.files.atomic import atomic_write, write_text
 from xslot_plugin.experiments.results import Result
 
 MARKDOWN, CSV = "results.md", "results.csv"

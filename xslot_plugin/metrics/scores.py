@@ -1,26 +1,22 @@
 """Slot and intent scores, overall and for each language, from counts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from statistics import fmean
 
-from xslot_plugin.data.spans import tags_to_spans
-from xslot_plugin.data.utterance import Utterance
+from xslot_plugin.metrics.outcomes import Outcome
 
 TASK_SCORE = "task_score"
 
 
 class Scores:
-    """Compares label names, so a label that the model lacks is simply a miss."""
+    """Sums outcomes for each language. A label that the model lacks is simply a miss."""
 
     def __init__(self) -> None:
         self.counts: dict[str | None, Counter[str]] = defaultdict(Counter)
 
-    def add(
-        self, gold: Utterance, tags: Sequence[str] | None, intent: str | None, language: str | None
-    ) -> None:
-        """`tags` and `intent` are predictions, or None from a model that makes none."""
-        if counts := row_counts(gold, tags, intent):
+    def add(self, outcome: Outcome, language: str | None) -> None:
+        if counts := outcome.counts:
             self.counts[language].update(counts)
 
     def merge(self, other: "Scores") -> None:
@@ -28,7 +24,10 @@ class Scores:
             self.counts[language].update(counts)
 
     def metrics(self) -> dict[str, float]:
-        """`task_score` is the mean over languages of their mean of slot F1 and intent accuracy."""
+        """Gives each score, overall and for each language.
+
+        `task_score` is the mean over languages of their mean of slot F1 and intent accuracy.
+        """
         if not self.counts:
             return {}
         metrics = ratios(sum(self.counts.values(), Counter()))
@@ -43,25 +42,15 @@ class Scores:
         return metrics | {TASK_SCORE: fmean(task_scores)}
 
 
-def row_counts(gold: Utterance, tags: Sequence[str] | None, intent: str | None) -> dict[str, int]:
-    counts, right = {}, []
-    if gold.tags is not None and tags is not None:
-        wanted, found = set(tags_to_spans(gold.tags)), set(tags_to_spans(tags))
-        counts = {
-            "tagged": 1,
-            "gold": len(wanted),
-            "found": len(found),
-            "correct": len(wanted & found),
-        }
-        right.append(wanted == found)
-    if gold.intent is not None and intent is not None:
-        counts |= {"classified": 1, "right_intents": gold.intent == intent}
-        right.append(gold.intent == intent)
-    return counts | ({"rows": 1, "right_rows": all(right)} if right else {})
+def scores_of(outcomes: Iterable[Outcome]) -> dict[str, float]:
+    total: Counter[str] = Counter()
+    for outcome in outcomes:
+        total.update(outcome.counts)
+    return {"rows": total["rows"], **ratios(total)}
 
 
 def fractions(counts: Counter[str]) -> dict[str, tuple[int, int]]:
-    """Each score's numerator and denominator, both of which add up over rows."""
+    """Gives each score's numerator and denominator, both of which add up over rows."""
     terms = {}
     if counts["tagged"]:
         terms["slot_f1"] = 2 * counts["correct"], counts["gold"] + counts["found"]

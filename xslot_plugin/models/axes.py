@@ -7,7 +7,7 @@ from allennlp.models import Model
 from allennlp.modules import Embedding
 from torch import nn
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.gazetteer import GazetteerEmbedder
 from xslot_plugin.modules.embedders.table import KnownEmbedding

@@ -10,8 +10,10 @@ from allennlp.models import Model
 from allennlp.nn.util import move_to_device
 from torch import Tensor
 
+from xslot.files.store import FOLDER
+from xslot.inference.prediction import Prediction
 from xslot_plugin.data.batching import Batcher
-from xslot_plugin.data.store import FOLDER
+from xslot_plugin.data.readers import Metadata
 from xslot_plugin.models.scored import ScoredModel
 
 INTENTS_FOLDER = Path(FOLDER, "intents")
@@ -19,7 +21,7 @@ INTENTS_FOLDER = Path(FOLDER, "intents")
 
 @Model.register("xslot_combined")
 class CombinedModel(ScoredModel):
-    """What `allennlp xslot combine` writes.
+    """Joins the two models of an archive that `allennlp xslot combine` wrote.
 
     The archive is the slot model's. The intent model keeps its own config, vocabulary and files
     in a folder inside it, so the two need have nothing in common.
@@ -42,14 +44,21 @@ class CombinedModel(ScoredModel):
     def forward(
         self,
         tokens: TextFieldTensors,
-        metadata: list[dict[str, Any]],
+        metadata: list[Metadata],
         tags: Tensor | None = None,
         intent: Tensor | None = None,
-        n_best: int = 1,
     ) -> dict[str, Any]:
-        own_tokens = self._batcher.inputs([each["utterance"] for each in metadata])["tokens"]
-        own_tokens = move_to_device(own_tokens, next(self.parameters()).device)
-        output = self.slots(tokens, n_best=n_best)
-        output["intents"] = self.intents(own_tokens, n_best=n_best)["intents"]
-        self.score(output, metadata)
-        return output
+        predictions = self.predict(tokens, metadata)
+        self.score(predictions)
+        return {"predictions": predictions}
+
+    def predict(
+        self, tokens: TextFieldTensors, metadata: list[Metadata], n_best: int = 1
+    ) -> list[Prediction]:
+        predictions = self.slots.predict(tokens, metadata, n_best)
+        own = self._batcher.inputs([each["utterance"] for each in metadata])
+        own_tokens = move_to_device(own["tokens"], next(self.parameters()).device)
+        others = self.intents.predict(own_tokens, own["metadata"], n_best)
+        for prediction, other in zip(predictions, others, strict=True):
+            prediction.intents = other.intents
+        return predictions

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Optional
 
 import torch
@@ -10,29 +11,48 @@ from allennlp.nn import RegularizerApplicator
 from allennlp.nn.util import dist_reduce_sum, get_text_field_mask
 from torch import Tensor, nn
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
+from xslot.features.word_parts import WordCutter
+from xslot.inference.decoding import Tagging, predicted
+from xslot.inference.prediction import Guess, Prediction
+from xslot.text.languages import closest_language
+from xslot.text.utterance import Utterance
+from xslot_plugin.data.batching import padded
 from xslot_plugin.data.indexers.word_indexer import language_ids, seen_languages
-from xslot_plugin.data.languages import closest_language
+from xslot_plugin.data.labels import CUT_RULES, SLOT_TAGS
+from xslot_plugin.data.readers import Metadata
 from xslot_plugin.models.scored import ScoredModel
 from xslot_plugin.models.transfer import TransferInitializer
 from xslot_plugin.modules.building import build
+from xslot_plugin.modules.cpu.accelerate import accelerate
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.slots import SlotHead
-from xslot_plugin.modules.precision import choose_prediction_precision
-from xslot_plugin.modules.quick_layers import use_quick_layers
+from xslot_plugin.modules.heads.word_parts import WordPartLayer
 from xslot_plugin.modules.routes import routes_of
 
 
-class Reading(NamedTuple):
-    mask: Tensor
-    routes: Tensor  # Of each utterance's language
-    taken: Tensor | None  # The routes taken through the columns, which in training differ
-    shared: Tensor
-    emissions: Any
-    logits: Any
+class NetworkOutput(NamedTuple):
+    """The slot head tags words or, in a batch with a cut word, their parts: both are "units"."""
+
+    word_mask: Tensor  # Shape: (batch, words)
+    unit_mask: Tensor  # Shape: (batch, units)
+    routes: Tensor  # Shape: (batch,). Of each utterance's language.
+    column_routes: Tensor | None  # Those taken through the columns, which can differ.
+    shared: Tensor  # Shape: (batch, words, dim). What the discriminator reads.
+    emissions: Tensor | None  # Shape: (batch, units, tags)
+    intent_logits: Tensor | None  # Shape: (batch, intents)
+
+
+class NetworkRun(NamedTuple):
+    """The network's output for some utterances."""
+
+    output: NetworkOutput
+    utterances: list[Utterance]  # As they were given
+    units: list[Utterance]  # The same, split into what the slot head tagged
+    has_cut_words: bool
 
 
 @Model.register("xslot")
@@ -56,6 +76,7 @@ class JointModel(ScoredModel):
         intent_weight: float = 1.0,
         dropout: float = 0.0,
         precision: str = "auto",
+        plain_layers: bool = False,
         initializer: Optional[TransferInitializer] = None,
         regularizer: Optional[RegularizerApplicator] = None,
         serialization_dir: Optional[str] = None,
@@ -79,69 +100,93 @@ class JointModel(ScoredModel):
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
         self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
         self.language_guesses = torch.zeros(2, dtype=torch.long)  # Right ones, and all
-        use_quick_layers(self)
-        choose_prediction_precision(self, precision)
+        self._cutter = self.word_parts = None
+        if self.slot_head is not None and CUT_RULES in vocab.get_namespaces():
+            self._cutter = WordCutter(vocab.get_token_to_index_vocabulary(CUT_RULES))
+            self.word_parts = WordPartLayer(dim)
+        if not plain_layers:
+            accelerate(self, precision)
         if initializer is not None:
             initializer(self)
+
+    def network(
+        self,
+        tokens: TextFieldTensors,
+        part_words: Tensor | None = None,
+        part_features: Tensor | None = None,
+    ) -> NetworkOutput:
+        """Runs every layer, from tensors to tensors. The last two are those of `WordParts`."""
+        mask = unit_mask = get_text_field_mask(tokens)
+        languages = language_ids(tokens)
+        routes = routes_of(mask[:, 0].long() if languages is None else languages[:, 0])
+        encoded = self._encode(tokens, mask)
+        features = units = self.dropout(encoded.features)
+        if self.word_parts is not None and part_words is not None:
+            units, unit_mask = self.word_parts(features, part_words, part_features), part_words >= 0
+        emissions = None if self.slot_head is None else self.slot_head(units, encoded.routes)
+        logits = None if self.intent_head is None else self.intent_head(features, mask)
+        return NetworkOutput(
+            mask, unit_mask, routes, encoded.routes, encoded.shared, emissions, logits
+        )
 
     def forward(
         self,
         tokens: TextFieldTensors,
+        metadata: list[Metadata],
         tags: Tensor | None = None,
         intent: Tensor | None = None,
-        metadata: list[dict[str, Any]] | None = None,
-        n_best: int = 1,
     ) -> dict[str, Any]:
-        """Gives `loss` if there are labels. Only in evaluation mode does it decode and score."""
-        reading = self.read(tokens)
-        losses: list[Tensor] = []
-        if self.slot_head is not None and tags is not None:
-            loss = self.slot_head.loss(reading.emissions, reading.mask, reading.taken, tags)
-            losses.append(self._slot_weight * loss)
-        if self.intent_head is not None and intent is not None:
-            losses.append(self._intent_weight * self.intent_head.loss(reading.logits, intent))
-        output: dict[str, Any] = {}
-        if losses:
-            output["loss"] = sum(losses) + self._adversarial_loss(reading, metadata)
+        """Gives `loss` if there are labels and, in evaluation mode, scored `predictions`."""
+        run = self.run_network(tokens, metadata)
+        result: dict[str, Any] = {}
+        if losses := self._task_losses(run, tags, intent):
+            result["loss"] = sum(losses) + self._adversarial_loss(run)
         if not self.training:
-            slots, intents = self.temperatures[:, reading.routes]
-            # One temperature for all lets the rows share one matrix of transitions.
-            slots = slots[0].item() if (slots == slots[0]).all() else slots
-            output |= self.decode(reading, slots, intents[:, None], n_best)
-            self.score(output, metadata)
-        return output
+            result["predictions"] = self.decode(run)
+            self.score(result["predictions"])
+        return result
 
-    def read(self, tokens: TextFieldTensors) -> Reading:
-        mask = get_text_field_mask(tokens)
-        languages = language_ids(tokens)
-        routes = routes_of(mask[:, 0].long() if languages is None else languages[:, 0])
-        encoded = self._encode(tokens, mask)
-        features = self.dropout(encoded.features)
-        emissions = self.slot_head and self.slot_head(features, encoded.routes)
-        logits = self.intent_head and self.intent_head(features, mask)
-        return Reading(mask, routes, encoded.routes, encoded.shared, emissions, logits)
+    def predict(
+        self, tokens: TextFieldTensors, metadata: list[Metadata], n_best: int = 1
+    ) -> list[Prediction]:
+        return self.decode(self.run_network(tokens, metadata), n_best)
+
+    def run_network(self, tokens: TextFieldTensors, metadata: list[Metadata]) -> NetworkRun:
+        """Cuts the words that a slot may start or end in, and runs the network."""
+        if "split" not in metadata[0]:
+            raise UserError('An "xslot" model needs one of the "xslot" dataset readers.')
+        given, split = (
+            [each["utterance"] for each in metadata],
+            [each["split"] for each in metadata],
+        )
+        parts = None if self._cutter is None else self._cutter.cut(split)
+        if parts is None:
+            return NetworkRun(self.network(tokens), given, split, has_cut_words=False)
+        device = self.temperatures.device
+        tensors = (torch.from_numpy(each).to(device) for each in (parts.words, parts.features))
+        return NetworkRun(
+            self.network(tokens, *tensors), given, parts.utterances, has_cut_words=True
+        )
 
     def decode(
-        self,
-        reading: Reading,
-        slot_temperature: Tensor | float,
-        intent_temperature: Tensor | float,
-        n_best: int = 1,
-    ) -> dict[str, Any]:
-        output: dict[str, Any] = {}
+        self, run: NetworkRun, n_best: int = 1, temperature: float | None = None
+    ) -> list[Prediction]:
+        """Turns scores into predictions, at each route's own temperature unless one is given."""
+        output, rows = run.output, len(run.utterances)
+        temperatures = self.temperatures[:, output.routes]  # Shape: (slots and intents, batch)
+        if temperature is not None:
+            temperatures = torch.full_like(temperatures, temperature)
+        taggings: Sequence[Tagging | None] = [None] * rows
+        intents: Sequence[list[Guess[str]] | None] = [None] * rows
         if self.slot_head is not None:
-            for rows in self.slot_head.scheme.row_blocks(len(reading.mask), n_best):
-                taken = None if reading.taken is None else reading.taken[rows]
-                chain = self.slot_head.distribution(
-                    reading.emissions[rows], reading.mask[rows], taken
-                )
-                own = slot_temperature[rows] if isinstance(slot_temperature, Tensor) else None
-                chain = chain.tempered(slot_temperature if own is None else own)
-                for key, values in self.slot_head.scheme.decode(chain, n_best).items():
-                    output.setdefault(key, []).extend(values)
-        if self.intent_head is not None:
-            output["intents"] = self.intent_head.ranked(reading.logits / intent_temperature, n_best)
-        return output
+            inputs = output.emissions, output.unit_mask, output.column_routes
+            taggings = self.slot_head.decode(*inputs, temperatures[0], n_best)
+        if self.intent_head is not None and output.intent_logits is not None:
+            intents = self.intent_head.ranked(
+                output.intent_logits / temperatures[1, :, None], n_best
+            )
+        offsets = [each.offsets for each in run.units]
+        return list(map(predicted, run.utterances, taggings, offsets, intents))
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)
@@ -162,16 +207,28 @@ class JointModel(ScoredModel):
         features = self.encoder(embedded, mask)
         return Encoded(features, shared=features, routes=None)
 
-    def _adversarial_loss(
-        self, reading: Reading, metadata: list[dict[str, Any]] | None
-    ) -> Tensor | float:
+    def _task_losses(
+        self, run: NetworkRun, tags: Tensor | None, intent: Tensor | None
+    ) -> list[Tensor]:
+        output, losses = run.output, []
+        if self.slot_head is not None and tags is not None:
+            if run.has_cut_words:
+                tags = padded([SLOT_TAGS.indices(row, self.vocab) for row in run.units]).to(tags)
+            inputs = output.emissions, output.unit_mask, output.column_routes
+            losses.append(self._slot_weight * self.slot_head.loss(*inputs, tags))
+        if self.intent_head is not None and intent is not None:
+            losses.append(self._intent_weight * self.intent_head.loss(output.intent_logits, intent))
+        return losses
+
+    def _adversarial_loss(self, run: NetworkRun) -> Tensor | float:
         if self.discriminator is None:
             return 0.0
-        routes, seen = reading.routes, self.discriminator.languages
-        if metadata and len(seen) > len(self.languages):  # Tokens carry only the known languages.
-            codes = (closest_language(each["utterance"].language, seen) for each in metadata)
+        output, seen = run.output, self.discriminator.languages
+        routes = output.routes
+        if len(seen) > len(self.languages):  # Tokens carry only the known languages.
+            codes = (closest_language(each.language, seen) for each in run.utterances)
             routes = routes.new_tensor([[None, *seen].index(code) for code in codes])
-        loss, guesses = self.discriminator(reading.shared, reading.mask, routes)
+        loss, guesses = self.discriminator(output.shared, output.word_mask, routes)
         self.language_guesses = self.language_guesses.to(guesses.device) + guesses
         return loss
 

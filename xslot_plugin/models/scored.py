@@ -2,19 +2,22 @@ from typing import Any
 
 import torch.distributed as dist
 from allennlp.common.util import is_distributed
-from allennlp.data import Vocabulary
+from allennlp.data import TextFieldTensors, Vocabulary
 from allennlp.models import Model
 from allennlp.nn import RegularizerApplicator
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
+from xslot.files.store import open_store
+from xslot.inference.prediction import Prediction
+from xslot.text.languages import closest_language
 from xslot_plugin.data.indexers.word_indexer import known_languages
-from xslot_plugin.data.languages import closest_language
-from xslot_plugin.data.store import open_store
+from xslot_plugin.data.readers import Metadata
+from xslot_plugin.metrics.outcomes import Outcome
 from xslot_plugin.metrics.scores import Scores
 
 
 class ScoredModel(Model):
-    """A model whose output has `tags` and `slots`, or `intents`, and which reports our metrics."""
+    """A model that gives a `Prediction` for each utterance, and reports our metrics."""
 
     default_predictor = "xslot"
 
@@ -31,15 +34,21 @@ class ScoredModel(Model):
         self._scores = Scores()
         self._vocab_sizes = {name: vocab.get_vocab_size(name) for name in vocab.get_namespaces()}
 
-    def score(self, output: dict[str, Any], metadata: list[dict[str, Any]] | None) -> None:
-        for row, each in enumerate(metadata or ()):
-            if "utterance" not in each:
-                raise UserError('An "xslot" model needs one of the "xslot" dataset readers.')
-            gold = each["utterance"]
-            tags = output["tags"][row] if "tags" in output else None
-            intent = output["intents"][row][0][0] if "intents" in output else None
-            language = closest_language(gold.language, self.languages) or gold.language
-            self._scores.add(gold, tags, intent, language)
+    def predict(
+        self, tokens: TextFieldTensors, metadata: list[Metadata], n_best: int = 1
+    ) -> list[Prediction]:
+        raise NotImplementedError
+
+    def score(self, predictions: list[Prediction]) -> None:
+        for prediction in predictions:
+            language = prediction.utterance.language
+            known = closest_language(language, self.languages)
+            self._scores.add(Outcome(prediction), known or language)
+
+    def make_output_human_readable(self, output_dict: dict[str, Any]) -> dict[str, Any]:
+        """Adds the `tags` that stock predictors look for."""
+        predictions = output_dict.get("predictions", ())
+        return output_dict | {"tags": [each.to_json()["tags"] for each in predictions]}
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         scores = self._scores
@@ -53,7 +62,9 @@ class ScoredModel(Model):
                     scores.merge(each)
         return scores.metrics()
 
-    def extend_embedder_vocab(self, embedding_sources_mapping: Any = None) -> None:
+    def extend_embedder_vocab(
+        self, embedding_sources_mapping: dict[str, str] | None = None
+    ) -> None:
         if any(self.vocab.get_vocab_size(name) > size for name, size in self._vocab_sizes.items()):
             raise UserError(
                 "An xslot model's vocabulary cannot be extended. It has no need of "

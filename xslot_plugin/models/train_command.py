@@ -4,5 +4,7 @@ from pathlib import Path
 
 
 def train_command(config: str | Path, folder: Path) -> list[str]:
-    """For a config with no part of ours, AllenNLP refuses to recover an empty folder."""
-    return ["train", str(config), "-s", str(folder), *["--recover"] * any(folder.glob("*"))]
+    command = ["train", str(config), "-s", str(folder)]
+    if any(folder.glob("*")):  # With no part of ours, AllenNLP refuses to recover an empty folder.
+        command.append("--recover")
+    return command

@@ -15,8 +15,8 @@ from allennlp.nn.initializers import Initializer
 from filelock import FileLock
 from torch import Tensor, nn
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.store import open_store
+from xslot.errors import UserError
+from xslot.files.store import open_store
 from xslot_plugin.models.axes import Axes, named_axes
 
 logger = logging.getLogger(__name__)
@@ -160,7 +160,7 @@ class TransferInitializer(InitializerApplicator):
 
 
 def _train(config: str, archive: Path) -> None:
-    """In a process of its own, which leaves this run's logs and seeds alone."""
+    """Trains the source in a process of its own, which leaves this run's logs and seeds alone."""
     folder = archive.parent
     with FileLock(f"{folder}.lock"):  # Distributed workers all come here.
         finished = folder / "finished"

@@ -54,7 +54,9 @@ class LanguageDiscriminator(nn.Module, FromParams):
         return self._weight * torch.tanh(5 * self.steps / self._ramp_steps)
 
     def forward(self, features: Tensor, mask: Tensor, routes: Tensor) -> tuple[Tensor, Tensor]:
-        """The loss, and the counts of right and of all guesses. Unknown languages are left out.
+        """Gives the loss, and the counts of right and of all guesses.
+
+        Unknown languages are left out.
 
         `routes` count on past the model's languages, into those of unlabelled text.
         """

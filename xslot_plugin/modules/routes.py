@@ -9,17 +9,17 @@ SHARED = 0
 
 
 def routes_of(language_ids: Tensor) -> Tensor:
-    """Padding takes the shared route too."""
+    """Turns language ids into routes. Padding takes the shared one."""
     return (language_ids - UNKNOWN).clamp(min=SHARED)
 
 
 def to_channels(routes: Tensor, num_languages: int) -> Tensor:
-    """One channel for each language, all zero on the shared route."""
+    """Turns routes into a channel for each language, all zero on the shared route."""
     return routes[..., None] == torch.arange(1, num_languages + 1, device=routes.device)
 
 
 def from_channels(channels: Tensor) -> Tensor:
-    """From (batch, tokens, languages) to (batch,).
+    """Turns channels, shaped (batch, tokens, languages), back into routes, shaped (batch,).
 
     A stock model's dropout can erase an utterance's channel. That sends it down the shared
     route, never down another language's.

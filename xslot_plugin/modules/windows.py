@@ -1,10 +1,8 @@
-from typing import Any
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from xslot_plugin.modules.quick_layers import linear
 
 
 class WindowPooling(nn.Module):
@@ -16,28 +14,29 @@ class WindowPooling(nn.Module):
 
     def __init__(self, input_dim: int, widths: list[int], num_filters: int) -> None:
         super().__init__()
-        self.filters: Any = nn.ModuleList(
-            nn.Linear(input_dim * width, num_filters) for width in widths
-        )
+        self.filters = nn.ModuleList(nn.Linear(input_dim * width, num_filters) for width in widths)
         self.output_dim = num_filters * len(widths)
         self._widths = widths
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        """From (sequences, positions, dim) to (sequences, output_dim)."""
+        """Pools (sequences, positions, dim) into (sequences, output_dim)."""
         length, dim = inputs.shape[1:]
         widest = max(self._widths)
         padded = functional.pad(inputs * mask[..., None], (0, 0, widest // 2, widest // 2))
         # Shape: (sequences, positions, widest * dim)
         windows = torch.cat([padded[:, shift : shift + length] for shift in range(widest)], dim=-1)
         # Narrower filters are padded with zeros, as one wide product beats several small ones.
-        weights = []
-        for width, layer in zip(self._widths, self.filters, strict=True):
+        layers, weights = cast(list[nn.Linear], list(self.filters)), []
+        for width, layer in zip(self._widths, layers, strict=True):
             before = widest // 2 - width // 2
             weights.append(
                 functional.pad(layer.weight, (before * dim, (widest - width - before) * dim))
             )
-        bias = torch.cat([layer.bias for layer in self.filters])
-        features = linear(windows, torch.cat(weights), bias)
+        bias = torch.cat([layer.bias for layer in layers])
+        features = self._linear(windows, torch.cat(weights), bias)
         features = features * mask[..., None]
         # `max` has the cheaper gradient, and `amax` is quicker without one.
         return (features.max(dim=1).values if features.requires_grad else features.amax(1)).relu()
+
+    def _linear(self, windows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        return functional.linear(windows, weight, bias)

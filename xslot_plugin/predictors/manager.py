@@ -1,42 +1,40 @@
 """Streams `allennlp predict`: one line out for each line in."""
 
-import gc
 import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from allennlp.common.file_utils import cached_path
+from allennlp.predictors import Predictor
 from more_itertools import chunked
 
-from xslot_plugin.data.errors import RowError, UserError
-from xslot_plugin.data.paths import DataPath, data_paths
-from xslot_plugin.data.records import parse_json
-from xslot_plugin.data.text_files import (
-    MAX_LINE,
+from xslot.errors import UserError
+from xslot.files.text import (
     decode,
-    encoding_advice,
-    has_undecoded_bytes,
     open_text,
 )
-from xslot_plugin.modules.memory import tune_memory
-from xslot_plugin.predictors.threads import in_two_threads
+from xslot.formats.paths import data_paths
+from xslot.inference.json_lines import line_chunks, parse_request
+from xslot_plugin.modules.cpu.memory import tuned_memory
+from xslot_plugin.modules.cpu.threads import in_two_threads
 
 logger = logging.getLogger(__name__)
 
 # Lines from a file are sorted by length in chunks, whatever --batch-size says.
-_CHUNK_LINES, _CHUNK_CHARACTERS = 4096, 1 << 21
+_CHUNK_LINES = 4096
 _WORTH_THREADS = 1 << 19  # Bytes of input.
 
 
 class PredictManager:
-    """Takes the arguments of the stock manager."""
+    """Runs `allennlp predict` in place of the stock manager, whose arguments it takes."""
 
     def __init__(
         self,
-        predictor: Any,
+        predictor: Predictor,
         input_file: str,
         output_file: str | None,
         batch_size: int,
@@ -52,10 +50,8 @@ class PredictManager:
         self._use_reader = has_dataset_reader
 
     def run(self) -> None:
-        gc.freeze()  # Else the collector walks all of torch and the model again and again.
-        gc.set_threshold(100_000)  # A chunk's results are many objects, and hold no cycles.
-        tune_memory()
         with ExitStack() as stack:
+            stack.enter_context(tuned_memory())
             results = self._from_reader() if self._use_reader else self._from_lines(stack)
             output = self._open_output(stack)
             number = 0
@@ -75,13 +71,13 @@ class PredictManager:
                     sys.stdout.buffer.flush()
 
     def _from_reader(self) -> Iterator[list[dict[str, Any]]]:
-        utterances = self._predictor._dataset_reader.utterances(self._input_file, labelled=False)
-        return map(self._predictor.predict_utterances, chunked(utterances, _CHUNK_LINES))
+        utterances = self._predictor.reader.utterances(self._input_file, labelled=False)
+        return map(self._predictor.pipeline.answer, chunked(utterances, _CHUNK_LINES))
 
     def _from_lines(self, stack: ExitStack) -> Iterator[list[dict[str, Any]]]:
         path, encoding = self._source.path, self._source.encoding
         if str(path) == "-":
-            text = decode(sys.stdin.buffer, encoding)
+            text = decode(cast(BufferedReader, sys.stdin.buffer), encoding)
         else:
             path = Path(cached_path(self._input_file)) if "://" in self._input_file else path
             text = stack.enter_context(open_text(path, encoding))
@@ -90,14 +86,14 @@ class PredictManager:
 
         def predict(chunk: list[str | None]) -> list[dict[str, Any]]:
             return self._predictor.predict_batch_json(
-                [_request(line, self._source) for line in chunk]
+                [parse_request(line, self._source) for line in chunk]
             )
 
-        chunks = _chunks(_lines(text), size)
+        chunks = line_chunks(text, size)
         is_large = path.is_file() and path.stat().st_size > _WORTH_THREADS
-        return (in_two_threads if is_large and self._predictor.is_thread_safe else map)(
-            predict, chunks
-        )
+        if is_large and self._predictor.is_thread_safe:
+            return in_two_threads(predict, chunks)
+        return map(predict, chunks)
 
     def _open_output(self, stack: ExitStack) -> IO[bytes] | None:
         if self._output_file is None:
@@ -107,40 +103,3 @@ class PredictManager:
             return stack.enter_context(output.open("wb"))
         except OSError as error:
             raise UserError(f"{output}: could not be written ({error.strerror}).") from error
-
-
-def _lines(text: IO[str]) -> Iterator[str | None]:
-    """None stands for a line too long to hold."""
-    while line := text.readline(MAX_LINE):
-        too_long = False
-        while len(line) == MAX_LINE and not line.endswith("\n"):
-            line, too_long = text.readline(MAX_LINE), True
-        yield None if too_long else line
-
-
-def _chunks(lines: Iterator[str | None], size: int) -> Iterator[list[str | None]]:
-    chunk, characters = [], 0
-    for line in lines:
-        chunk.append(line)
-        characters += len(line or "")
-        if len(chunk) == size or characters > _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
-
-
-def _request(line: str | None, source: DataPath) -> Any:
-    """The parsed line, or the error to report in its place."""
-    if line is None:
-        return RowError(f"the line has over {MAX_LINE:,} characters")
-    if has_undecoded_bytes(line):
-        return RowError(encoding_advice(source.path, source.encoding, [line], has_option=False))
-    language = source.language
-    try:
-        request = parse_json(line) if line.strip() else {"text": ""}
-    except RowError as error:
-        return error
-    if language is not None and isinstance(request, dict) and not request.get("language"):
-        request["language"] = language
-    return request

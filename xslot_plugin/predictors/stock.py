@@ -1,54 +1,60 @@
-"""Reads the output of stock taggers and classifiers as that of our own models."""
-
-from typing import Any
+"""Reads the output of stock taggers and classifiers as predictions."""
 
 import torch
+from allennlp.data import TextFieldTensors
 from allennlp.models import Model
+from torch import Tensor
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
+from xslot.inference.decoding import Tagging, predicted
+from xslot.inference.prediction import Guess, Prediction
+from xslot.text.spans import OUTSIDE
 from xslot_plugin.data.labels import TAGS, UNSEEN, label_names
-from xslot_plugin.data.spans import OUTSIDE, tags_to_spans
-from xslot_plugin.modules.bio import BioScheme, Slot
-from xslot_plugin.modules.chain import LinearChain
+from xslot_plugin.data.readers import Metadata
+from xslot_plugin.modules.cpu.accelerate import accelerate
+from xslot_plugin.modules.crf.bio import BioScheme
+from xslot_plugin.modules.crf.chain import LinearChain
 
 
-class StockDecoder:
+class StockModel:
     def __init__(self, model: Model) -> None:
+        accelerate(model)
         self._model = model
         self._labels = label_names(model.vocab, getattr(model, "label_namespace", TAGS))
         self._scheme = BioScheme(self._labels)
 
-    def __call__(self, batch: dict[str, Any], n_best: int) -> dict[str, Any]:
-        output = self._model(**batch)
+    def predict(
+        self, tokens: TextFieldTensors, metadata: list[Metadata], n_best: int = 1
+    ) -> list[Prediction]:
+        output = self._model(tokens=tokens, metadata=metadata)
         if "probs" in output:
-            return {"intents": [self._ranked(row)[:n_best] for row in output["probs"].tolist()]}
+            return [
+                Prediction(each["utterance"], intents=self._ranked(row)[:n_best])
+                for each, row in zip(metadata, output["probs"].tolist(), strict=True)
+            ]
         output = self._model.make_output_human_readable(output)
         if "tags" not in output:
             raise UserError('The "xslot" predictor needs a model that outputs "tags" or "probs".')
         tags = [
             [OUTSIDE if tag.endswith(UNSEEN) else tag for tag in row[: len(each["words"])]]
-            for row, each in zip(output["tags"], batch["metadata"], strict=True)
+            for row, each in zip(output["tags"], metadata, strict=True)
         ]
-        if "logits" not in output:
-            slots = [[Slot(*span, None) for span in tags_to_spans(row)] for row in tags]
-            return {"tags": tags, "slots": slots}
-        decoded: dict[str, Any] = {"tags": tags}
-        for rows in self._scheme.row_blocks(len(tags), n_best):
-            for key, values in self._with_confidences(
-                output["logits"][rows], tags[rows], n_best
-            ).items():
-                decoded.setdefault(key, []).extend(values)
-        return decoded
+        taggings = list(map(Tagging, tags))
+        for rows in self._scheme.row_blocks(len(tags), n_best) if "logits" in output else ():
+            taggings[rows] = self._with_confidences(output["logits"][rows], tags[rows], n_best)
+        return [
+            predicted(each["utterance"], tagging, each["split"].offsets, None)
+            for each, tagging in zip(metadata, taggings, strict=True)
+        ]
 
-    def _ranked(self, probabilities: list[float]) -> list[tuple[str, float]]:
-        pairs = [
-            pair for pair in zip(self._labels, probabilities, strict=True) if pair[0] != UNSEEN
-        ]
-        return sorted(pairs, key=lambda pair: -pair[1])
+    def _ranked(self, probabilities: list[float]) -> list[Guess[str]]:
+        pairs = sorted(zip(self._labels, probabilities, strict=True), key=lambda pair: -pair[1])
+        return [Guess(label, probability) for label, probability in pairs if label != UNSEEN]
 
     def _with_confidences(
-        self, logits: torch.Tensor, tags: list[list[str]], n_best: int
-    ) -> dict[str, Any]:
+        self, logits: Tensor, tags: list[list[str]], n_best: int
+    ) -> list[Tagging]:
+        """Scores the model's own tags. Shape of `logits`: (batch, tokens, tags)"""
         _, length, size = logits.shape
         index = {label: position for position, label in enumerate(self._labels)}
         rows = [[index[tag] for tag in row] + [-1] * (length - len(row)) for row in tags]
@@ -61,5 +67,4 @@ class StockDecoder:
             getattr(crf, "start_transitions", zeros[0]),
             getattr(crf, "end_transitions", zeros[0]),
         )
-        slots = {"slots": self._scheme.to(logits.device).slots(chain, paths.clamp(min=0), tags)}
-        return slots | ({"sequences": self._scheme.sequences(chain, n_best)} if n_best > 1 else {})
+        return self._scheme.to(logits.device).decode(chain, n_best, paths.clamp(min=0))

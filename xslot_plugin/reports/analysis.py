@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from xslot_plugin.data.spans import Span
-from xslot_plugin.data.utterance import Utterance
-from xslot_plugin.metrics.scores import ratios
-from xslot_plugin.reports.outcomes import SPAN_ERRORS, Outcome, scores_of
+from xslot.text.spans import Slot
+from xslot_plugin.metrics.outcomes import SPAN_ERRORS, Outcome
+from xslot_plugin.metrics.scores import ratios, scores_of
 from xslot_plugin.reports.significance import paired_bootstrap
 
 Json = dict[str, Any]
@@ -17,7 +16,7 @@ _COMPARED = ("slot_f1", "intent_accuracy", "exact_match")
 
 
 def analyse(outcomes: list[Outcome], trained: set[int] | None) -> Json:
-    """`trained` has the places of the rows that the model trained on, or is None if unknown."""
+    """Makes a model's report. `trained` has the places of its training rows, if they are known."""
     unseen = _without(outcomes, trained or set())
     errors = [_row(each) for each in outcomes if each.is_wrong]
     intents = Counter((each.gold.intent, each.intent) for each in outcomes if each.intent)
@@ -27,7 +26,7 @@ def analyse(outcomes: list[Outcome], trained: set[int] | None) -> Json:
         "unseen_scores": None if trained is None else _by_language(unseen),
         "slots": _slots(outcomes),
         "intents": _label_scores(
-            ([each.gold.intent], [each.intent], [each.intent] * each.counts["right_intents"])
+            ([each.gold.intent], [each.intent], [each.intent] if each.has_right_intent else [])
             for each in outcomes
             if each.intent
         ),
@@ -46,7 +45,7 @@ def analyse(outcomes: list[Outcome], trained: set[int] | None) -> Json:
 
 
 def compare(ours: list[Outcome], theirs: list[Outcome], trained: set[int]) -> Json:
-    """What the first model fixes and breaks, among the rows that neither trained on."""
+    """Finds what the first model fixes and breaks, among the rows that neither trained on."""
     ours, theirs = _without(ours, trained), _without(theirs, trained)
     pairs = list(zip(ours, theirs, strict=True))
     own, other = scores_of(ours), scores_of(theirs)
@@ -64,7 +63,7 @@ def compare(ours: list[Outcome], theirs: list[Outcome], trained: set[int]) -> Js
 
 
 def calibration(guesses: list[tuple[float, bool]]) -> Json | None:
-    """How often guesses of each confidence are right, and the expected calibration error."""
+    """Finds how often guesses of each confidence are right, and the expected calibration error."""
     bins = defaultdict(list)
     for confidence, right in guesses:
         bins[min(int(confidence * _BINS), _BINS - 1)].append((confidence, right))
@@ -95,17 +94,14 @@ def _without(outcomes: list[Outcome], places: set[int]) -> list[Outcome]:
 def _slots(outcomes: list[Outcome]) -> list[Json]:
     kinds = Counter(error for each in outcomes for error in each.span_errors())
     rows = _label_scores(
-        tuple(
-            [span.label for span in spans]
-            for spans in (each.wanted, each.found, {*each.wanted} & {*each.found})
-        )
+        tuple([span.label for span in spans] for spans in (each.wanted, each.found, each.correct))
         for each in outcomes
     )
     return [row | {kind: kinds[kind, row["name"]] for kind in SPAN_ERRORS} for row in rows]
 
 
 def _label_scores(rows: Iterable[tuple[list[Any], ...]]) -> list[Json]:
-    """From each row's gold, found and correct labels. The commonest label comes first."""
+    """Scores each label, the commonest first, from each row's gold, found and correct ones."""
     counts: dict[str, Counter[str]] = defaultdict(lambda: Counter(tagged=1))
     for row in rows:
         for key, labels in zip(("gold", "found", "correct"), row, strict=True):
@@ -120,24 +116,21 @@ def _label_scores(rows: Iterable[tuple[list[Any], ...]]) -> list[Json]:
 
 def _row(outcome: Outcome, other: Outcome | None = None) -> Json:
     gold, wrong = outcome.gold, other if other and other.is_wrong else outcome
-    kinds = {kind for kind, _ in wrong.span_errors()}
+    kinds = sorted({kind for kind, _ in wrong.span_errors()})
+    if wrong.intent is not None and not wrong.has_right_intent:
+        kinds.append("intent")
     guesses = (*outcome.slot_guesses(), *outcome.intent_guesses())
     return {
         "text": gold.text,
         "language": gold.language,
-        "kinds": sorted(kinds) + ["intent"] * (wrong.intent not in (None, gold.intent)),
+        "kinds": kinds,
         # Of the surest wrong guess. A row whose only error is a missed slot has none.
         "confidence": max((sureness for sureness, right in guesses if not right), default=None),
-        "gold": _reading(gold, gold.intent, outcome.wanted),
-        "predicted": _reading(gold, outcome.intent, outcome.found),
-        **({"other": _reading(gold, other.intent, other.found)} if other else {}),
+        "gold": _labels(gold.intent, outcome.wanted),
+        "predicted": _labels(outcome.intent, outcome.found),
+        **({"other": _labels(other.intent, other.found)} if other else {}),
     }
 
 
-def _reading(utterance: Utterance, intent: str | None, spans: list[Span]) -> Json:
-    offsets = utterance.offsets
-    slots = [
-        {"label": label, "start": offsets[start][0], "end": offsets[end - 1][1]}
-        for label, start, end in spans
-    ]
-    return {"intent": intent, "slots": slots}
+def _labels(intent: str | None, slots: list[Slot]) -> Json:
+    return {"intent": intent, "slots": [slot.to_json() for slot in slots]}

@@ -2,13 +2,14 @@
 
 import math
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from xslot_plugin.metrics.outcomes import Outcome
 from xslot_plugin.metrics.scores import fractions
-from xslot_plugin.reports.outcomes import Outcome
 
 SAMPLES = 5000
 _BLOCK = 1 << 22  # Weights held at once.
@@ -22,7 +23,7 @@ class Difference(NamedTuple):
 
 
 def t_test(ours: Sequence[float], theirs: Sequence[float]) -> float | None:
-    """Welch's two-sided p over seeds. None if there are too few, or they do not vary."""
+    """Gives Welch's two-sided p over seeds, or None if there are too few or they do not vary."""
     from scipy import stats  # Slow to import.
 
     if min(len(ours), len(theirs)) < 2 or len(set(ours)) == len(set(theirs)) == 1:
@@ -35,10 +36,13 @@ def t_test(ours: Sequence[float], theirs: Sequence[float]) -> float | None:
 def paired_bootstrap(
     ours: Sequence[Sequence[Outcome]], theirs: Sequence[Sequence[Outcome]], metric: str
 ) -> Difference:
-    """Each side has one or more runs on the same rows, and its score is their mean."""
+    """Tests a difference by resampling rows. Each side's score is the mean of its runs."""
     # Shape: (rows, runs, numerator and denominator)
     terms = np.array(
-        [[fractions(each.counts).get(metric, (0, 0)) for each in run] for run in (*ours, *theirs)],
+        [
+            [fractions(Counter(each.counts)).get(metric, (0, 0)) for each in run]
+            for run in (*ours, *theirs)
+        ],
         float,
     ).swapaxes(0, 1)
     # Rows with equal terms are drawn together, so the cost does not grow with the rows.

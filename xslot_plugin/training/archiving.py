@@ -14,17 +14,17 @@ from typing import Any
 
 from allennlp.common import Params
 
-from xslot_compat.hooks import hook
-from xslot_plugin.data.atomic import atomic_write
-from xslot_plugin.data.paths import data_paths
-from xslot_plugin.data.store import (
+from xslot.files.atomic import atomic_write
+from xslot.files.store import (
     FOLDER,
     SETTINGS_FOLDER,
     open_store,
     stored_name,
     stored_settings,
 )
-from xslot_plugin.models.parts import Place, package_of, parts_of, strings_in
+from xslot.formats.paths import data_paths
+from xslot_compat.hooks import hook
+from xslot_plugin.models.config_parts import Place, package_of, parts_of, strings_in
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def archive_run(stock: Callable[..., str], serialization_dir: str | Path, **opti
 
 @hook("load_dataset_readers")
 def check_format_first(stock: Callable[..., Any], config: Params, serialization_dir: str) -> Any:
-    """A newer archive may name parts that we lack, and that error would hide the cause."""
+    """Refuses a newer archive before its unknown parts give an error that hides the cause."""
     if Path(serialization_dir, FOLDER, "format.json").exists():
         open_store(serialization_dir)
     return stock(config, serialization_dir)
@@ -93,7 +93,7 @@ def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def _stand_ins(config: dict[str, Any]) -> dict[str, str]:
-    """A name to put in place of each path that no part will open again."""
+    """Gives a name to put in place of each path that no part will open again."""
     packages = {part.place: package_of(part.cls) for part in parts_of(config)}
 
     def is_needed(place: Place) -> bool:
@@ -114,7 +114,10 @@ def _stand_ins(config: dict[str, Any]) -> dict[str, str]:
 
 
 def _is_path(text: str) -> bool:
-    """Whether it says where something lies. A bare file name, or a name on a hub, does not."""
+    """Tells whether it says where something lies.
+
+    A bare file name, or a name on a hub, does not.
+    """
     with suppress(OSError, RuntimeError, ValueError):
         path = next(data_paths(text)).path
         is_absolute = path.is_absolute() or PureWindowsPath(path).is_absolute()

@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 from allennlp.nn.util import dist_reduce_sum
-from allennlp.training import TrainerCallback
+from allennlp.training import GradientDescentTrainer, TrainerCallback
 from torch import Tensor
 
-from xslot_plugin.data.spans import tags_to_spans
+from xslot_plugin.metrics.outcomes import Outcome
 from xslot_plugin.models.joint import JointModel
 from xslot_plugin.modules.routes import SHARED
 from xslot_plugin.training.checkpointer import save_state
@@ -23,11 +23,15 @@ _MAX_BATCHES = 100
 
 @TrainerCallback.register("xslot_calibration")
 class Calibration(TrainerCallback):
-    """One temperature for each head and language. It changes no prediction, only confidences."""
+    """Fits a temperature for each head and language. It changes only confidences."""
 
     @torch.no_grad()
     def on_end(
-        self, trainer: Any, metrics: Any = None, epoch: Any = None, is_primary: bool = True
+        self,
+        trainer: GradientDescentTrainer,
+        metrics: dict[str, Any] | None = None,
+        epoch: int | None = None,
+        is_primary: bool = True,
     ) -> None:
         model, loader = trainer.model, trainer._validation_data_loader
         if metrics is None or loader is None or trainer.get_best_weights_path() is None:
@@ -49,7 +53,7 @@ class Calibration(TrainerCallback):
 
 
 def best_temperatures(losses: Tensor, *, shared_serves_others: bool = True) -> Tensor:
-    """A route with no dev data takes the highest temperature of the others, and at least 1."""
+    """Chooses temperatures. A route with no dev data takes the others' highest, and at least 1."""
     best = TEMPERATURES[(losses + _PULL_TO_ONE * TEMPERATURES.log().square()).argmin(dim=-1)]
     measured = losses.any(dim=-1)
     cautious = (best * measured).amax(dim=1, keepdim=True).clamp(min=1)
@@ -60,24 +64,14 @@ def best_temperatures(losses: Tensor, *, shared_serves_others: bool = True) -> T
 
 
 def _add_losses(model: JointModel, batch: dict[str, Any], losses: Tensor) -> None:
-    """The log loss of "this prediction is right", which is what users set thresholds on."""
-    reading = model.read(batch["tokens"])
-    golds = [each["utterance"] for each in batch["metadata"]]
-    routes = reading.routes.tolist()
-    spans = [set(tags_to_spans(gold.tags or ())) for gold in golds]
+    """Adds the log loss of "this prediction is right", which is what users set thresholds on."""
+    run = model.run_network(batch["tokens"], batch["metadata"])
+    routes = run.output.routes.tolist()
     for column, temperature in enumerate(TEMPERATURES.tolist()):
-        output = model.decode(reading, temperature, temperature)
-        slots = [
-            (routes[row], slot.confidence, slot[:3] in spans[row])
-            for row, found in enumerate(output.get("slots", ()))
-            for slot in found
-            if golds[row].tags is not None
-        ]
-        intents = [
-            (routes[row], ranked[0][1], ranked[0][0] == golds[row].intent)
-            for row, ranked in enumerate(output.get("intents", ()))
-            if golds[row].intent is not None
-        ]
+        outcomes = map(Outcome, model.decode(run, temperature=temperature))
+        rows = list(zip(routes, outcomes, strict=True))
+        slots = [(route, *guess) for route, each in rows for guess in each.slot_guesses()]
+        intents = [(route, *guess) for route, each in rows for guess in each.intent_guesses()]
         for head, guesses in enumerate((slots, intents)):
             if guesses:
                 route, confidence, right = map(torch.tensor, zip(*guesses, strict=True))

@@ -11,13 +11,13 @@ from allennlp.common.util import is_distributed
 from allennlp.training import Checkpointer
 from allennlp.training.trainer import Trainer, TrainerCheckpoint
 
-from xslot_plugin.data.atomic import atomic_write
+from xslot.files.atomic import atomic_write
 
 logger = logging.getLogger(__name__)
 
 
-def save_state(state: Any, path: str | Path) -> None:
-    """A crash or a full disk leaves the old file, never half of the new one."""
+def save_state(state: dict[str, Any], path: str | Path) -> None:
+    """Saves tensors. A crash or a full disk leaves the old file, never half of the new one."""
     with atomic_write(Path(path)) as draft, draft.open("wb") as file:
         try:
             torch.save(state, file)
@@ -60,8 +60,8 @@ class SafeCheckpointer(Checkpointer):
         return None
 
     def _moments_of_all_nodes(self) -> set[tuple[int, int]]:
-        """Each node has its own folder, and a kill may come between their writes."""
-        found: list[Any] = [self._find_all_checkpoints()]
+        """Finds the checkpoints that every node has. A kill may come between their writes."""
+        found: list[set[tuple[int, int]]] = [self._find_all_checkpoints()]
         if is_distributed():
             found *= dist.get_world_size()
             dist.all_gather_object(found, found[0])

@@ -6,19 +6,19 @@ from allennlp.data import DataLoader, DatasetReader
 from allennlp.models import Model
 from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
 
+from xslot.files.store import FOLDER
 from xslot_plugin.data.loader import TRAINING_OPTIONS, UtteranceLoader
 from xslot_plugin.data.readers import UtteranceReader
-from xslot_plugin.data.store import FOLDER
 from xslot_plugin.metrics.scores import TASK_SCORE
+from xslot_plugin.models.config_parts import is_a
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.models.parts import is_a
 from xslot_plugin.training.calibration import Calibration
 from xslot_plugin.training.trainer import FastTrainer
 from xslot_plugin.training.training_rows import RecordTrainingRows
 
 
 def complete_config(config: dict[str, Any]) -> None:
-    """Called by `allennlp train` before it saves the config."""
+    """Fills in our defaults, before `allennlp train` saves the config."""
     if config.get("datasets_for_vocab_creation") is None:
         config["datasets_for_vocab_creation"] = ["train"]
     included = config.get("include_in_archive") or []
@@ -59,14 +59,14 @@ def complete_config(config: dict[str, Any]) -> None:
 
 
 def transfer_option(config: Any, name: str) -> Any:
-    """None if the config has no transfer, or no such option in it."""
+    """Gives an option of the config's weight transfer, or None if it has none."""
     for key in ("model", "initializer", "transfer", name):
         config = config.get(key) if isinstance(config, dict) else None
     return config
 
 
 def _section(config: dict[str, Any], key: str) -> dict[str, Any]:
-    """AllenNLP takes a bare name for `{"type": name}`."""
+    """Gives a section as an object. AllenNLP takes a bare name for `{"type": name}`."""
     if isinstance(config.get(key), str):
         config[key] = {"type": config[key]}
     return config.get(key, {})

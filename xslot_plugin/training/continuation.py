@@ -13,17 +13,17 @@ from allennlp.data import DataLoader, Vocabulary
 from allennlp.models import Model
 from allennlp.models.archival import extracted_archive
 
-from xslot_plugin.data.atomic import write_once
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.formats import json_lines
-from xslot_plugin.data.formats.reading import read_files
+from xslot.errors import UserError
+from xslot.files.atomic import write_once
+from xslot.files.store import bring_store, open_store
+from xslot.formats import json_lines
+from xslot.formats.reading import read_files
 from xslot_plugin.data.indexers.word_indexer import FIRST_KNOWN, TRAINING_WORDS, known_languages
 from xslot_plugin.data.indexers.words import WORDS
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.data.readers import stored_synonyms
-from xslot_plugin.data.store import bring_store, open_store
+from xslot_plugin.models.config_parts import is_a
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.models.parts import is_a
 from xslot_plugin.predictors.predictor import load_predictor
 from xslot_plugin.training.rehearsal import rehearsal
 
@@ -68,7 +68,7 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
         predictor, kept = load_predictor(source), run.resolve() / EARLIER
         files = read_files(data, encoding=reader.get("encoding"))
         real = [row for file in files for row in file.utterances]
-        rehearsed = rehearsal(predictor, _words(predictor._model.vocab), real)
+        rehearsed = rehearsal(predictor.backend, _words(predictor.model.vocab), real)
         logger.info("Rehearsing %d made-up rows, for labels that the data lacks.", len(rehearsed))
         if rehearsed and real:
             _teach(config["data_loader"], kept / "rehearsal.jsonl", len(rehearsed) / len(real))
@@ -79,7 +79,7 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
         def fill(folder: Path) -> None:
             shutil.copytree(Path(source, "vocabulary"), folder / "vocabulary")
             json_lines.write(folder / "rehearsal.jsonl", rehearsed)
-            known = predictor._dataset_reader.synonyms
+            known = predictor.reader.synonyms
             stored_synonyms(reader["synonyms"], reader.get("encoding"), str(run), earlier=known)
             bring_store(Path(source), run, with_weights=keeps_inputs)
 
@@ -87,7 +87,7 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
 
 
 def _teach(loader: Json, path: Path, ratio: float) -> None:
-    """Each epoch draws a quarter of the made-up rows, but not so many as to drown the real ones."""
+    """Has each epoch draw a quarter of the made-up rows, but not so many as to drown the real."""
     if not is_a(loader, DataLoader, UtteranceLoader):
         raise UserError(f'"{CONTINUE_FROM}" needs the "xslot" data loader, or the old data too.')
     loader["taught"] = list(filter(None, [loader.get("taught"), str(path)]))
@@ -95,7 +95,7 @@ def _teach(loader: Json, path: Path, ratio: float) -> None:
 
 
 def _words(vocab: Vocabulary) -> dict[str | None, list[str]]:
-    """An archive that does not list its training words may still have embedded them."""
+    """Lists each language's training words or, failing that, the words that were embedded."""
     namespace = TRAINING_WORDS if TRAINING_WORDS in vocab.get_namespaces() else WORDS
     words, known = defaultdict(list), known_languages(vocab)
     for entry in list(vocab.get_index_to_token_vocabulary(namespace).values())[FIRST_KNOWN:]:
@@ -105,7 +105,7 @@ def _words(vocab: Vocabulary) -> dict[str | None, list[str]]:
 
 
 def _inherit(config: Json, earlier: Json) -> None:
-    """A section's options that the config leaves out are the earlier run's."""
+    """Fills in the earlier run's options wherever the config leaves them out."""
     for name in _INHERITED:
         section, given = earlier.get(name), config.get(name, {})
         if isinstance(section, dict) and isinstance(given, dict):

@@ -11,10 +11,11 @@ import _jsonnet
 from allennlp.common import Params
 from allennlp.common.params import _environment_variables
 
-from xslot_plugin.data.atomic import write_text
-from xslot_plugin.data.overwriting import data_inputs, file_digest, files_in
-from xslot_plugin.data.store import FORMAT_VERSION
-from xslot_plugin.models.parts import strings_in
+from xslot.files.atomic import write_text
+from xslot.files.overwriting import file_digest, files_in
+from xslot.files.store import FORMAT_VERSION
+from xslot.formats.folders import data_inputs
+from xslot_plugin.models.config_parts import strings_in
 from xslot_plugin.training.config import transfer_option
 
 RECORD = "inputs.json"
@@ -25,7 +26,7 @@ _PATH_OPTION = re.compile(
 
 
 def named_paths(config: dict[str, Any]) -> Iterator[Path]:
-    """What exists of the paths in a config, and in that of the model that it trains first.
+    """Yields the existing paths that a config names, and those of a model that it trains first.
 
     Users' own components have options that we do not know, so any string that looks like a path
     counts. A bare word, such as `train`, counts only under an option that takes paths.
@@ -46,7 +47,7 @@ def named_paths(config: dict[str, Any]) -> Iterator[Path]:
 
 
 def config_files(config: str) -> list[Path]:
-    """A jsonnet file, and all that it imports."""
+    """Gives a jsonnet file, and all that it imports."""
     files = [Path(config)]
 
     def record_import(folder: str, name: str) -> tuple[str, bytes]:

@@ -11,9 +11,8 @@ from statistics import fmean
 
 from more_itertools import split_when
 
-from xslot_plugin.data.spans import tags_to_spans
-from xslot_plugin.data.utterance import Utterance
-from xslot_plugin.predictors.predictor import UtterancePredictor
+from xslot.inference.pipeline import Backend
+from xslot.text.utterance import Utterance
 
 _ROUNDS = 3
 _DRAWN = 5000  # For each language and round.
@@ -23,9 +22,9 @@ _MAX_WORD_LENGTH = 50
 
 
 def rehearsal(
-    predictor: UtterancePredictor, words: dict[str | None, list[str]], real: list[Utterance]
+    backend: Backend, words: dict[str | None, list[str]], real: list[Utterance]
 ) -> list[Utterance]:
-    """`words` are each language's, the commonest first."""
+    """Makes up rows for the labels that `real` lacks, from each language's `words`."""
     counts = Counter((row.language, label) for row in real for label in _labels(row))
     random, rows = Random(0), []
     for language, own in words.items():
@@ -39,7 +38,7 @@ def rehearsal(
                 if kept:
                     tokens = _crossed(random.choice(kept), random.choice(kept), tokens[0], random)
                 drawn[tuple(tokens)] = Utterance.from_tokens(tokens, language=language)
-            kept = _surest(predictor, list(drawn.values()))
+            kept = _surest(backend, list(drawn.values()))
         rows += [
             row
             for row in kept
@@ -62,13 +61,13 @@ def _crossed(first: Utterance, second: Utterance, word: str, random: Random) -> 
     return tokens
 
 
-def _surest(predictor: UtterancePredictor, rows: list[Utterance]) -> list[Utterance]:
-    """The best rows of each label, with the model's labels."""
+def _surest(backend: Backend, rows: list[Utterance]) -> list[Utterance]:
+    """Labels the rows, and keeps the surest ones of each label."""
     scored = []
-    for row, result in zip(rows, predictor.predict_utterances(rows), strict=True):
-        guesses = filter(None, [result["intent"], *result["slots"]])
-        sureness = fmean([guess["confidence"] for guess in guesses] or [0])
-        scored.append((sureness, predictor.labelled(row, result)))
+    for prediction in backend.predict(rows):
+        guesses = [*(prediction.intents or ()), *(prediction.slots or ())]
+        sureness = fmean([guess.confidence or 0 for guess in guesses] or [0])
+        scored.append((sureness, prediction.labelled()))
     counts: Counter[str] = Counter()
     kept = []
     for _, row in sorted(scored, key=lambda pair: -pair[0]):
@@ -79,5 +78,5 @@ def _surest(predictor: UtterancePredictor, rows: list[Utterance]) -> list[Uttera
 
 
 def _labels(row: Utterance) -> set[str]:
-    slots = {f"slot {span.label}" for span in tags_to_spans(row.tags or ())}
+    slots = {f"slot {slot.kind}" for slot in row.slots or ()}
     return slots | ({f"intent {row.intent}"} if row.intent else set())

@@ -11,15 +11,16 @@ from typing import Any
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import SigTermReceived
+from allennlp.models import Model
 from allennlp.training.util import create_serialization_dir, make_vocab_from_params
 from filelock import FileLock, Timeout
 
+from xslot.errors import UserError
+from xslot.files.atomic import write_text
+from xslot.files.overwriting import protect_inputs, refuse_output_within
+from xslot.files.store import FOLDER, SETTINGS_FOLDER
 from xslot_compat.hooks import hook
-from xslot_plugin.data.atomic import write_text
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.overwriting import protect_inputs, refuse_output_within
-from xslot_plugin.data.store import FOLDER, SETTINGS_FOLDER
-from xslot_plugin.models.parts import is_ours, parts_of
+from xslot_plugin.models.config_parts import is_ours, parts_of
 from xslot_plugin.training.config import complete_config
 from xslot_plugin.training.continuation import CONTINUE_FROM, EARLIER, continuing
 from xslot_plugin.training.inputs import InputRecord, named_paths
@@ -33,14 +34,14 @@ _SHOWN_CHANGES = 5
 
 @hook("train_model")
 def train_model(
-    stock: Callable[..., Any],
+    stock: Callable[..., Model | None],
     params: Params,
     serialization_dir: str | Path,
     recover: bool = False,
     force: bool = False,
     *args: Any,
     **kwargs: Any,
-) -> Any:
+) -> Model | None:
     """Trains in a prepared folder, with a completed config. Other projects' runs are as stock."""
     folder, config = Path(serialization_dir), params.params
     uses_xslot = _uses_xslot(config)

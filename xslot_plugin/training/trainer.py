@@ -13,16 +13,18 @@ from allennlp.common import Tqdm
 from allennlp.common.util import lazy_groups_of, peak_cpu_memory, peak_gpu_memory
 from allennlp.data import TensorDict
 from allennlp.nn.util import dist_reduce_sum
-from allennlp.training import GradientDescentTrainer, Trainer
+from allennlp.training import Checkpointer, GradientDescentTrainer, Trainer
 from allennlp.training.callbacks import ConsoleLoggerCallback, TrainerCallback
 from allennlp.training.trainer import TrainerCheckpoint
 from torch import Tensor
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.languages import normalize_language
+from xslot.errors import UserError
+from xslot.text.languages import normalize_language
 from xslot_plugin.data.loader import UtteranceLoader
-from xslot_plugin.modules.memory import tune_memory
-from xslot_plugin.modules.precision import use_bfloat16
+from xslot_plugin.models.scored import ScoredModel
+from xslot_plugin.modules.cpu.accelerate import accelerate
+from xslot_plugin.modules.cpu.memory import tuned_memory
+from xslot_plugin.modules.cpu.precision import use_bfloat16
 from xslot_plugin.training.checkpointer import save_state
 from xslot_plugin.training.unmeasured import TARGETS
 
@@ -62,10 +64,12 @@ class FastTrainer(GradientDescentTrainer):
         self._reports_batches = any(type(each).on_batch not in idle for each in self._callbacks)
         self._epoch_loss = torch.zeros((), device=self.cuda_device)
         self._fuse_optimizer()
-        tune_memory()
+        if not isinstance(self.model, ScoredModel):  # Ours have decided for themselves.
+            accelerate(self.model)
 
     def train(self) -> dict[str, Any]:
-        metrics = super().train()
+        with tuned_memory():
+            metrics = super().train()
         if "epoch" not in metrics:  # Recovered after its last epoch.
             last = Path(self._serialization_dir, f"metrics_epoch_{self._num_epochs - 1}.json")
             metrics = (json.loads(last.read_text()) if last.exists() else {}) | metrics
@@ -123,7 +127,9 @@ class FastTrainer(GradientDescentTrainer):
         groups = islice(lazy_groups_of(self.data_loader, size), skip, None)
         return Tqdm.tqdm(groups, total=total, initial=skip, disable=not self._primary)
 
-    def _step(self, group: list[TensorDict]) -> tuple[list[dict[str, Any]], Tensor, Any]:
+    def _step(
+        self, group: list[TensorDict]
+    ) -> tuple[list[dict[str, Any]], Tensor, Tensor | float | None]:
         step = self._total_batches_completed + 1
         self._seed_step(step)
         self.optimizer.zero_grad()
@@ -147,7 +153,7 @@ class FastTrainer(GradientDescentTrainer):
         self._total_batches_completed = step
         return outputs, torch.stack([each["loss"].detach() for each in outputs]).mean(), grad_norm
 
-    def rescale_gradients(self) -> Any:
+    def rescale_gradients(self) -> Tensor | float | None:
         """Leaves the norm on the device, where the stock method fetches it."""
         if isinstance(self._grad_norm, bool) or self._has_sparse_gradients:
             return super().rescale_gradients()
@@ -156,7 +162,7 @@ class FastTrainer(GradientDescentTrainer):
         )
 
     def _seed_step(self, step: int) -> None:
-        """Dropout depends on the step alone, so a recovered run repeats an unbroken one."""
+        """Seeds dropout from the step alone, so that a recovered run repeats an unbroken one."""
         seed = hash((self._seed, self._rank, step)) % 2**63
         torch.default_generator.manual_seed(seed)
         if self.cuda_device.type == "cuda":
@@ -240,14 +246,14 @@ class FastTrainer(GradientDescentTrainer):
 
     @staticmethod
     def _refuse_unknown_options(options: dict[str, Any]) -> None:
-        """The stock trainer swallows misspelt options."""
+        """Refuses misspelt options, which the stock trainer swallows."""
         known = GradientDescentTrainer.__init__.__code__.co_varnames
         if unknown := sorted(options.keys() - set(known)):
             raise UserError(f"The trainer has no option {', '.join(unknown)}.")
 
 
 @contextmanager
-def _already_loaded(checkpointer: Any, checkpoint: TrainerCheckpoint) -> Iterator[None]:
+def _already_loaded(checkpointer: Checkpointer, checkpoint: TrainerCheckpoint) -> Iterator[None]:
     """Lets the stock code restore a checkpoint without reading it again."""
     checkpointer.load_checkpoint = lambda: checkpoint
     try:

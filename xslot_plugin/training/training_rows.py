@@ -4,9 +4,9 @@ from typing import Any
 
 from allennlp.training import GradientDescentTrainer, TrainerCallback
 
+from xslot.files.store import open_store
+from xslot.text.wording import RowDigests
 from xslot_plugin.data.loader import UtteranceLoader
-from xslot_plugin.data.overlap import RowDigests
-from xslot_plugin.data.store import open_store
 
 
 @TrainerCallback.register("xslot_training_rows")

@@ -4,7 +4,7 @@ import json
 import logging
 from pathlib import Path
 
-from xslot_plugin.data.languages import closest_language
+from xslot.text.languages import closest_language
 
 logger = logging.getLogger(__name__)
 

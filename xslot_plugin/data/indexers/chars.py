@@ -1,6 +1,7 @@
 from allennlp.data import TokenIndexer, Vocabulary
 
-from xslot_plugin.data.indexers.word_indexer import Counter, WordIndexer
+from xslot.features.characters import character_ids
+from xslot_plugin.data.indexers.word_indexer import UNKNOWN, Counter, WordIndexer
 
 CHARACTERS = "token_characters"
 
@@ -22,8 +23,5 @@ class CharsIndexer(WordIndexer):
             counts[character] += 1
 
     def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> list[int]:
-        if len(word) > self.width:
-            tail = self.width // 3
-            word = word[: self.width - tail] + word[len(word) - tail :]
-        ids = [vocab.get_token_index(character, self.namespace) for character in word]
-        return ids + [0] * (self.width - len(ids))
+        known = vocab.get_token_to_index_vocabulary(self.namespace)
+        return character_ids(word, known, UNKNOWN, self.width)

@@ -11,7 +11,7 @@ class GazetteerIndexer(TokenIndexer):
         self.gazetteer = gazetteer
 
     def count_vocab_items(self, token: Token, counter: Counter) -> None:
-        """The types come from the gazetteer, not from the data."""
+        """Counts nothing: the types come from the gazetteer, not from the data."""
 
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list]:
         features = self.gazetteer.features([token.text for token in tokens])

@@ -6,7 +6,7 @@ import torch
 from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from torch import Tensor
 
-from xslot_plugin.data.languages import closest_language
+from xslot.text.languages import closest_language
 
 LANGUAGES = "languages"  # The vocabulary namespace: 0 is padding, 1 unknown, then the known ones.
 UNLABELLED_LANGUAGES = "unlabelled_language_labels"  # AllenNLP pads no namespace so named.
@@ -26,13 +26,13 @@ class LanguageToken(Token):
 
 
 def known_languages(vocab: Vocabulary) -> list[str]:
-    """The languages that the model was trained on, in the order of their ids."""
+    """Gives the languages that the model was trained on, in the order of their ids."""
     codes = vocab.get_index_to_token_vocabulary(LANGUAGES)
     return [codes[index] for index in range(FIRST_KNOWN, len(codes))]
 
 
 def seen_languages(vocab: Vocabulary) -> list[str]:
-    """The known languages, then those that training saw only in unlabelled text."""
+    """Gives the known languages, then those that training saw only in unlabelled text."""
     known = known_languages(vocab)
     if UNLABELLED_LANGUAGES not in vocab.get_namespaces():
         return known
@@ -68,7 +68,7 @@ class WordIndexer(TokenIndexer):
         raise NotImplementedError
 
     def batch_ids(self, distinct: Tensor, positions: Tensor) -> dict[str, Tensor]:
-        """From ids of shape (distinct words, width), and positions of shape (batch, tokens)."""
+        """Makes the tensors from ids (distinct words, width) and positions (batch, tokens)."""
         if not self.embeds_distinct_words:
             return {"ids": distinct[positions]}
         longest = max(int(distinct.any(dim=0).sum()), 1)

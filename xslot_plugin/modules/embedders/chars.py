@@ -19,7 +19,7 @@ class CharacterCnn(nn.Module):
         self.pooling = WindowPooling(embedding.embedding_dim, widths, num_filters)
 
     def forward(self, ids: Tensor, positions: Tensor | None) -> Tensor:
-        """With `positions`, `ids` holds each distinct word of the batch once."""
+        """Embeds each word. With `positions`, `ids` holds each distinct word of the batch once."""
         characters = ids.flatten(0, 1)
         words = self.pooling(self.embedding(characters), characters != 0)
         if positions is None:

@@ -4,7 +4,7 @@ from allennlp.modules import TextFieldEmbedder, TokenEmbedder
 from allennlp.modules.text_field_embedders import BasicTextFieldEmbedder
 from torch import Tensor
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.data.indexers.word_indexer import known_languages, language_ids
 from xslot_plugin.modules.routes import routes_of, to_channels
 

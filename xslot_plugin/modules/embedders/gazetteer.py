@@ -7,7 +7,10 @@ from xslot_plugin.data.gazetteer import Gazetteer
 
 @TokenEmbedder.register("xslot_gazetteer")
 class GazetteerEmbedder(TokenEmbedder):
-    """`dropout` hides an utterance's matches, as new text has names that the lists lack."""
+    """Embeds each word's gazetteer feature.
+
+    `dropout` hides an utterance's matches, as new text has names that the lists lack.
+    """
 
     def __init__(self, gazetteer: Gazetteer, embedding_dim: int = 50, dropout: float = 0.5) -> None:
         super().__init__()

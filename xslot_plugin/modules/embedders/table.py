@@ -22,7 +22,7 @@ class KnownEmbedding(nn.Embedding):
 
 
 class FrozenTable:
-    """Not a buffer, which every checkpoint would rewrite and DDP would broadcast."""
+    """A lookup table. It is no buffer, which checkpoints would rewrite and DDP would broadcast."""
 
     def __init__(self, table: np.ndarray) -> None:
         self._table = torch.from_numpy(table)

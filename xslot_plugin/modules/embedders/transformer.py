@@ -1,17 +1,18 @@
 import json
 from pathlib import Path
-from typing import Any, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 import torch
 from allennlp.modules import TokenEmbedder
 from torch import Tensor, nn
 
-from xslot_plugin.data.errors import UserError
-from xslot_plugin.data.licences import copy_licence
+from xslot.errors import UserError
+from xslot.files.licences import copy_licence
+from xslot.files.store import stored, weights_follow
 from xslot_plugin.data.pretrained import load_encoder, load_pretrained
-from xslot_plugin.data.store import stored, weights_follow
-from xslot_plugin.modules.packing import encode_packed
-from xslot_plugin.modules.quick_layers import use_quick_layers
+
+if TYPE_CHECKING:  # It is slow to import.
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 
 @TokenEmbedder.register("xslot_transformer")
@@ -52,7 +53,6 @@ class TransformerEmbedder(TokenEmbedder):
         self.model = load_encoder(
             model_name, config, pretrained=not weights_follow(serialization_dir)
         )
-        use_quick_layers(self.model)
         self.model.requires_grad_(train_parameters)
         if freeze is not None:
             _freeze_bottom(self.model, freeze)
@@ -62,6 +62,7 @@ class TransformerEmbedder(TokenEmbedder):
         return self.model.config.hidden_size
 
     def forward(self, token_ids: Tensor, language: Tensor, ids: Tensor) -> Tensor:
+        """Shape: from `ids` of (batch, words, pieces) to (batch, words, dim)"""
         batch, words, _ = ids.shape
         rows, word_of_piece, _ = ids.nonzero(as_tuple=True)
         counts = (ids != 0).sum(dim=-1)
@@ -71,7 +72,7 @@ class TransformerEmbedder(TokenEmbedder):
         return summed.view(batch, words, -1) / counts.clamp(min=1)[..., None]
 
     def _encode(self, pieces: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
-        """`pieces` are those of all rows, end to end. Shape: (pieces, dim)"""
+        """Encodes the pieces of all rows, which lie end to end. Shape: (pieces, dim)"""
         stride = self._window // 2
         windows_of_row = 1 + (lengths - self._window + stride - 1).clamp(min=0) // stride
         first_window = windows_of_row.cumsum(0) - windows_of_row
@@ -95,20 +96,24 @@ class TransformerEmbedder(TokenEmbedder):
         body = table[torch.where(beyond < 0, starts[:, None] + offsets, closing)]
         opening = pieces.new_tensor(self._before).expand(len(body), -1)
         mask = torch.cat([torch.ones_like(opening), (beyond < len(self._after)).long()], dim=1)
-        return encode_packed(self.model, torch.cat([opening, body], dim=1), mask)
+        return self._hidden_states(torch.cat([opening, body], dim=1), mask)
+
+    def _hidden_states(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """Shape: from (windows, pieces) to (windows, pieces, dim)"""
+        return self.model(input_ids=ids, attention_mask=mask).last_hidden_state
 
 
-def _freeze_bottom(model: Any, share: float) -> None:
+def _freeze_bottom(model: "PreTrainedModel", share: float) -> None:
     depth = model.config.num_hidden_layers
     stacks = (each for each in model.modules() if isinstance(each, nn.ModuleList))
-    layers: Any = next((stack for stack in stacks if len(stack) == depth), [])
+    layers = next((list(stack) for stack in stacks if len(stack) == depth), [])
     embeddings = getattr(model, "embeddings", model.get_input_embeddings())
     for part in (embeddings, *layers[: round(share * depth)]):
         part.requires_grad_(False)
 
 
-def _frame(tokenizer: Any) -> tuple[list[int], list[int], int]:
-    """The special tokens before a text, those after it, and the padding token."""
+def _frame(tokenizer: "PreTrainedTokenizerBase") -> tuple[list[int], list[int], int]:
+    """Gives the special tokens before a text, those after it, and the padding token."""
     encoded = tokenizer("a", return_special_tokens_mask=True)
     ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
     end = len(ids) - special[::-1].index(0)

@@ -5,7 +5,7 @@ from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
 from torch import Tensor
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.data.indexers.words import WORDS
 from xslot_plugin.data.vectors import WordVectors
 from xslot_plugin.modules.embedders.table import FrozenTable, KnownEmbedding
@@ -13,7 +13,7 @@ from xslot_plugin.modules.embedders.table import FrozenTable, KnownEmbedding
 
 @TokenEmbedder.register("xslot_muse")
 class AlignedEmbedder(TokenEmbedder):
-    """Frozen vectors, times `scale`. `embedding_dim`, if given, is checked against the files."""
+    """Gives frozen vectors, times `scale`. Any `embedding_dim` is checked against the files."""
 
     def __init__(
         self, vectors: WordVectors, scale: float = 1.0, embedding_dim: Optional[int] = None

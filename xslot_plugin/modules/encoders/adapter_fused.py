@@ -8,13 +8,12 @@ from allennlp.data import Vocabulary
 from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
+from xslot.text.languages import normalize_language
 from xslot_plugin.data.indexers.word_indexer import known_languages
-from xslot_plugin.data.languages import normalize_language
 from xslot_plugin.modules.building import build
 from xslot_plugin.modules.encoders.adapters import Adapter
 from xslot_plugin.modules.encoders.directions import mask_or_all
-from xslot_plugin.modules.quick_layers import Dropout
 from xslot_plugin.modules.routes import SHARED, from_channels
 
 Layers = list[Lazy[Seq2SeqEncoder]]
@@ -56,7 +55,7 @@ class LanguageColumn(nn.Module):
                 f"A language's column has {len(layers)} layers, but the shared column has "
                 f"{len(shared_dims) - 1}. They need as many."
             )
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self.layers = nn.ModuleList()
         self.adapters = nn.ModuleList()
         for layer, shared_dim in zip([*layers, None], shared_dims, strict=True):
@@ -109,7 +108,7 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
             raise UserError(f'"language_layers" names {unknown}, but the data has {languages}.')
         self._input_dims = [shared_dim, specific_dim, len(languages)]
         self._shared_rate = shared_rate
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self.shared = nn.ModuleList()
         dims = [shared_dim]
         for layer in layers:

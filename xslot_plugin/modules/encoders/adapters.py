@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 
 class Adapter(nn.Module, Registrable):
-    """`forward(specific, shared)` gives `output_dim` features."""
+    """Joins a column's features with the shared ones, as `forward(specific, shared)`."""
 
     default_implementation = "xslot_gate"
 
@@ -17,7 +17,7 @@ class Adapter(nn.Module, Registrable):
         self.output_dim = specific_dim
 
     def without_specific(self, shared: Tensor) -> Tensor:
-        """What stands in for the output on the shared route. It must use no weights."""
+        """Stands in for `forward` on the shared route. It must use no weights."""
         check_dimensions_match(
             self.specific_dim, self.shared_dim, "a column's output", "the shared column's output"
         )

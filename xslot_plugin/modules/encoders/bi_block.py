@@ -7,7 +7,6 @@ from torch.nn import functional
 
 from xslot_plugin.modules.encoders.directions import BidirectionalEncoder, Reversal, mask_or_all
 from xslot_plugin.modules.encoders.multi_dim_attention import MultiDimAttention, attend
-from xslot_plugin.modules.quick_layers import Dropout
 
 _SCORE_LIMIT = 5.0
 _MAX_SCORES = 1 << 23  # Held at once. Features attend independently, so they can take turns.
@@ -52,7 +51,7 @@ class BlockLayer(nn.Module):
         self.between = MaskedSelfAttention(dim)
         self.block_gate = nn.Linear(2 * dim, dim)
         self.fusion = nn.Linear(3 * dim, 2 * dim)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, inputs: Tensor, blocks: "Blocks") -> Tensor:
         tokens = functional.elu(self.projection(inputs))
@@ -91,7 +90,7 @@ class Blocks:
         self.mask = filled.any(dim=-1)
 
     def split(self, tokens: Tensor) -> Tensor:
-        """From (batch, tokens, dim) to (batch * blocks, width, dim)."""
+        """Cuts (batch, tokens, dim) into (batch * blocks, width, dim)."""
         return functional.embedding(self._token, tokens.flatten(0, 1))
 
     def join(self, blocks: Tensor) -> Tensor:

@@ -3,9 +3,8 @@ from allennlp.modules import Seq2SeqEncoder
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xslot_plugin.data.errors import UserError
+from xslot.errors import UserError
 from xslot_plugin.modules.encoders.directions import BidirectionalEncoder, mask_or_all
-from xslot_plugin.modules.quick_layers import Dropout
 
 _MAX_DISTANCE = 8
 
@@ -25,14 +24,14 @@ class AttentionLayer(nn.Module):
             nn.LayerNorm(dim),
             nn.Linear(dim, 2 * dim),
             nn.ReLU(),
-            Dropout(dropout),
+            nn.Dropout(dropout),
             nn.Linear(2 * dim, dim),
         )
         # Heads start out looking at near tokens: the even ones back, the odd ones ahead.
         offsets = torch.arange(-_MAX_DISTANCE, _MAX_DISTANCE + 1)
         sides = torch.arange(num_heads)[:, None] % 2 * 2 - 1
         self.distance_bias = nn.Parameter(-0.5 * offsets.abs() - 3.0 * (offsets * sides <= 0))
-        self.residual_dropout = Dropout(residual_dropout)
+        self.residual_dropout = nn.Dropout(residual_dropout)
         self._num_heads, self._dropout = num_heads, dropout
 
     def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from torch import nn
 
 
 def hidden_layers(input_dim: int, sizes: Sequence[int], dropout: float) -> tuple[nn.Module, int]:
-    """ReLU layers and their output size. Unlike the stock `FeedForward`, there may be none."""
+    """Builds ReLU layers, or none, and gives their output size too."""
     layers = nn.Sequential()
     for size in sizes:
         layers.extend([nn.Linear(input_dim, size), nn.ReLU(), nn.Dropout(dropout)])

@@ -6,6 +6,7 @@ from allennlp.modules import Seq2VecEncoder
 from torch import Tensor, nn
 from torch.nn import functional
 
+from xslot.inference.prediction import Guess
 from xslot_plugin.data.labels import IGNORED, INTENTS, label_names
 from xslot_plugin.modules.building import build
 from xslot_plugin.modules.heads.feedforward import hidden_layers
@@ -34,11 +35,11 @@ class IntentHead(nn.Module, FromParams):
         self._label_smoothing = label_smoothing
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
-        """The logits. Shape: (batch, intents)"""
+        """Gives the logits. Shape: (batch, intents)"""
         return self.output(self.feedforward(self.pooling(features, mask))).float()
 
     def loss(self, logits: Tensor, intents: Tensor) -> Tensor:
-        """The mean over the utterances that have a known intent."""
+        """Gives the mean over the utterances that have a known intent."""
         total = functional.cross_entropy(
             logits,
             intents,
@@ -48,10 +49,13 @@ class IntentHead(nn.Module, FromParams):
         )
         return total / (intents != IGNORED).sum().clamp(min=1)
 
-    def ranked(self, logits: Tensor, count: int) -> list[list[tuple[str, float]]]:
-        """For each utterance, its likeliest intents and their probabilities."""
+    def ranked(self, logits: Tensor, count: int) -> list[list[Guess[str]]]:
+        """Gives each utterance's likeliest intents."""
         best = logits.softmax(dim=-1).topk(min(count, len(self.intents)))
         return [
-            [(self.intents[index], value) for index, value in zip(indices, values, strict=True)]
+            [
+                Guess(self.intents[index], value)
+                for index, value in zip(indices, values, strict=True)
+            ]
             for indices, values in zip(best.indices.tolist(), best.values.tolist(), strict=True)
         ]

@@ -8,16 +8,17 @@ from allennlp.data import Vocabulary
 from torch import Tensor, nn
 from torch.nn import functional
 
+from xslot.inference.decoding import Tagging
 from xslot_plugin.data.indexers.word_indexer import known_languages
 from xslot_plugin.data.labels import IGNORED, TAGS, label_names
-from xslot_plugin.modules.bio import BioScheme
-from xslot_plugin.modules.chain import LinearChain
 from xslot_plugin.modules.crf import Crf
+from xslot_plugin.modules.crf.bio import BioScheme
+from xslot_plugin.modules.crf.chain import LinearChain
 from xslot_plugin.modules.heads.feedforward import hidden_layers
 
 
 class SlotHead(nn.Module, Registrable):
-    """With `per_language`, each language and the shared route has its own output layer."""
+    """Scores the tags of each token. With `per_language`, each route has its own output layer."""
 
     default_implementation = "xslot_crf"
     scheme: BioScheme
@@ -40,17 +41,35 @@ class SlotHead(nn.Module, Registrable):
         self.bias = nn.Parameter(torch.zeros(shape))
 
     def forward(self, features: Tensor, routes: Tensor | None) -> Tensor:
-        """The emissions. Shape: (batch, tokens, tags)"""
+        """Gives the emissions. Shape: (batch, tokens, tags)"""
         hidden = self.feedforward(features)
         if not self.per_language:
             return functional.linear(hidden, self.weight[0], self.bias[0]).float()
         return (hidden @ self.weight[routes].mT + self.bias[routes][:, None]).float()
 
     def loss(self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor) -> Tensor:
-        """The mean over tokens. Rows that lack tags, or have an unseen one, are left out."""
+        """Gives the mean over tokens. Rows that lack tags, or have an unseen one, are left out."""
         counted = mask & (tags != IGNORED).all(dim=1, keepdim=True)
         losses = self._row_losses(emissions, mask, routes, tags.clamp(min=0))
         return (losses * counted[:, 0]).sum() / counted.sum().clamp(min=1)
+
+    def decode(
+        self,
+        emissions: Tensor,
+        mask: Tensor,
+        routes: Tensor | None,
+        temperatures: Tensor,
+        n_best: int,
+    ) -> list[Tagging]:
+        """Finds each row's best tags. `temperatures` has one number for each row."""
+        # One temperature for all lets the rows share one matrix of transitions.
+        common = temperatures[0].item() if (temperatures == temperatures[0]).all() else None
+        taggings = []
+        for rows in self.scheme.row_blocks(len(mask), n_best):
+            own_routes = None if routes is None else routes[rows]
+            chain = self.distribution(emissions[rows], mask[rows], own_routes)
+            taggings += self.scheme.decode(chain.tempered(common or temperatures[rows]), n_best)
+        return taggings
 
     def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
         raise NotImplementedError

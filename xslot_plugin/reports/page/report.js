@@ -81,12 +81,12 @@ function calibration(kind) {
 
 function reading(name, row, own, against) {
   const letters = Array.from(row.text); // Offsets count code points.
-  const key = (slot) => `${slot.start} ${slot.end} ${slot.label}`;
+  const key = (slot) => `${slot.start} ${slot.end} ${slot.label} ${slot.role}`;
   const agreed = new Set(against.slots.map(key));
   const parts = [];
   let end = 0;
   for (const slot of own.slots) {
-    const look = { class: agreed.has(key(slot)) ? "right" : "wrong", "data-label": slot.label };
+    const look = { class: agreed.has(key(slot)) ? "right" : "wrong", "data-label": [slot.label, slot.role].filter(Boolean).join(" as ") };
     parts.push(letters.slice(end, slot.start).join(""), make("mark", look, letters.slice(slot.start, slot.end).join("")));
     end = slot.end;
   }

@@ -1,0 +1,1 @@
+"""Word, character, subword and gazetteer lookups."""

@@ -1,0 +1,1 @@
+"""Data paths, and a parser for each format."""

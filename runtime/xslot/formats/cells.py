@@ -1,0 +1,45 @@
+"""Splits delimited text, as programs write it and as spreadsheets save it again."""
+
+import csv
+from collections.abc import Iterator
+
+from xslot.errors import RowError
+from xslot.formats.data_file import DataFile
+
+DELIMITERS = "\t,;|"
+_MAX_LINES_IN_A_CELL = 50
+
+
+def split_words(text: str) -> list[str]:
+    """Splits on runs of ASCII spaces alone, as tokens can hold no-break spaces."""
+    return [word for word in text.replace("\t", " ").split(" ") if word]
+
+
+def split_cells(lines: list[str], delimiter: str) -> tuple[list[str], int]:
+    """Gives the cells of the row that starts at `lines[0]`, and the number of lines it takes."""
+    if '"' in lines[0]:
+        reader = csv.reader(
+            (f"{line}\n" for line in lines), delimiter=delimiter, strict=True, skipinitialspace=True
+        )
+        try:
+            return next(reader), reader.line_num
+        except csv.Error as error:
+            if delimiter != "\t":  # In tab-separated files, quotes are often plain text.
+                raise RowError(f"its quotes do not pair up ({error})") from None
+    return lines[0].split(delimiter), 1
+
+
+def cell_rows(file: DataFile, delimiter: str, after: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Yields the numbered rows below line `after`.
+
+    Those with broken quoting are recorded as bad.
+    """
+    for number, _ in file.filled_lines():
+        if number > after:
+            cells = None
+            with file.row(number):
+                lines = file.lines[number - 1 : number + _MAX_LINES_IN_A_CELL]
+                cells, taken = split_cells(lines, delimiter)
+                after = number + taken - 1
+            if cells is not None:
+                yield number, cells

@@ -1,0 +1,1 @@
+"""From a request to a prediction, and from that to JSON."""

@@ -1,0 +1,104 @@
+"""What a model makes of an utterance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from xslot.formats.synonyms import Synonyms
+from xslot.text.spans import Slot, slots_to_tags, tags_to_slots, without_roles
+from xslot.text.utterance import Utterance
+
+Json = dict[str, Any]
+_Value = TypeVar("_Value")
+_DIGITS = 4  # Of a confidence. Further digits would vary with the batch.
+
+
+class Guess(NamedTuple, Generic[_Value]):
+    value: _Value
+    confidence: float | None  # None from a stock model that gives no scores.
+
+
+@dataclass(slots=True)
+class Prediction:
+    """A model's guesses for one utterance. `slots` and `intents` are None if it makes none."""
+
+    utterance: Utterance  # As it was given, with any gold labels.
+    slots: list[Guess[Slot]] | None = None
+    intents: list[Guess[str]] | None = None  # The likeliest first.
+    slot_ranking: Sequence[Guess[tuple[Slot, ...]]] = ()  # The likeliest sets of slots, if asked.
+
+    @property
+    def intent(self) -> Guess[str] | None:
+        return self.intents[0] if self.intents else None
+
+    def labelled(self) -> Utterance:
+        """Gives the utterance with the best guesses as its labels."""
+        slots = None if self.slots is None else tuple(guess.value for guess in self.slots)
+        labelled = self.utterance.with_slots(slots)
+        labelled.intent = self.intents[0].value if self.intents else None
+        return labelled
+
+    def to_json(
+        self, route: str | None = None, synonyms: Synonyms | None = None, *, ranked: bool = False
+    ) -> Json:
+        """Gives the JSON of docs/prediction.md. `ranked` adds `n_best`."""
+        utterance, slots = self.utterance, self.slots or ()
+        intents = [
+            {"label": label, "confidence": _rounded(confidence)}
+            for label, confidence in self.intents or ()
+        ]
+        result: Json = {
+            "text": utterance.text,
+            "language": utterance.language,
+            "route": route,
+            "intent": intents[0] if intents else None,
+            "slots": [self._slot_json(guess, synonyms) for guess in slots],
+            "tokens": list(utterance.tokens),
+            "tags": without_roles(slots_to_tags([slot for slot, _ in slots], utterance.offsets)),
+        }
+        if ranked:
+            sequences = list(map(self._sequence_json, self.slot_ranking))
+            result["n_best"] = {"intents": intents, "tags": sequences}
+        return result
+
+    @classmethod
+    def from_json(cls, utterance: Utterance, result: Json, *, has_slots: bool) -> "Prediction":
+        """Reads the best guesses back. The JSON does not say whether the model predicts slots."""
+        slots = [
+            Guess(
+                Slot(each["label"], each["start"], each["end"], each.get("role")),
+                each["confidence"],
+            )
+            for each in result["slots"]
+        ]
+        intent = result["intent"]
+        intents = intent and [Guess(intent["label"], intent["confidence"])]
+        return cls(utterance, slots if has_slots else None, intents)
+
+    def _slot_json(self, guess: Guess[Slot], synonyms: Synonyms | None) -> Json:
+        label, start, end, role = guess.value
+        value = self.utterance.text[start:end]
+        result = {
+            "label": label,
+            "value": value,
+            "start": start,
+            "end": end,
+            "confidence": _rounded(guess.confidence),
+        }
+        if role is not None:
+            result["role"] = role
+        if synonyms is not None and (canonical := synonyms.canonical(label, value)) is not None:
+            result["canonical"] = canonical
+        return result
+
+    def _sequence_json(self, guess: Guess[tuple[Slot, ...]]) -> Json:
+        offsets = self.utterance.offsets
+        tags = without_roles(slots_to_tags(guess.value, offsets))
+        result: Json = {"tags": tags, "confidence": _rounded(guess.confidence)}
+        if tags_to_slots(tags, offsets) != guess.value:
+            result["slots"] = [slot.to_json() for slot in guess.value]
+        return result
+
+
+def _rounded(confidence: float | None) -> float | None:
+    return confidence and round(confidence, _DIGITS)

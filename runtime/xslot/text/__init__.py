@@ -1,0 +1,1 @@
+"""Tokens, spans, languages and utterances."""

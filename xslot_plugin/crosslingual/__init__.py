@@ -1,0 +1,1 @@
+"""Alignment, dictionaries and teachers: what carries labels into another language."""

@@ -1,0 +1,78 @@
+"""Vector spaces in which a text lies near its translations: an encoder's, or vector files'."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from xslot.text.utterance import Utterance
+from xslot_plugin.crosslingual.word_encoder import WordEncoder
+from xslot_plugin.data.vectors import WordVectors
+from xslot_plugin.modules.cpu.precision import use_bfloat16
+
+_HUB_NEIGHBOURS = 10
+_COMMON_WORDS = 50_000
+
+
+class Space(Protocol):
+    def texts(self, texts: Sequence[str], language: str | None) -> np.ndarray:
+        """Gives a vector of length 1, or 0, for each word or sentence."""
+
+    def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
+        """Gives rougher vectors, which are quick to get for a whole vocabulary."""
+
+    def vocabulary(self, language: str) -> list[str]:
+        """Lists words that may be the language's."""
+
+
+class EncoderSpace:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    @cached_property
+    def _encoder(self) -> WordEncoder:
+        return WordEncoder(self._name)
+
+    def texts(self, texts: Sequence[str], language: str | None) -> np.ndarray:
+        with torch.autocast("cpu", enabled=use_bfloat16("auto", torch.device("cpu"))):
+            return self._encoder(texts)
+
+    def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
+        return self._encoder.without_context(words)
+
+    def vocabulary(self, language: str) -> list[str]:
+        """Lists the words of all languages, as an encoder does not say which a piece is in."""
+        return self._encoder.whole_words
+
+
+class FileSpace:
+    def __init__(self, vectors: WordVectors) -> None:
+        self._vectors = vectors
+
+    def texts(self, texts: Sequence[str], language: str | None) -> np.ndarray:
+        sums = [self.words(Utterance.from_text(text).tokens, language).sum(0) for text in texts]
+        return functional.normalize(torch.from_numpy(np.stack(sums))).numpy()
+
+    def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
+        rows = [self._vectors.row(word, language, borrow=False) for word in words]
+        return self._vectors.table[rows].astype(np.float32)
+
+    def vocabulary(self, language: str) -> list[str]:
+        return self._vectors.words(language)[:_COMMON_WORDS]
+
+
+def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+    """Gives each query's nearest keys by CSLS (Conneau et al. 2018), which discounts hubs."""
+    # Centring each side takes away what marks its language. One vector has no such centre.
+    these, those = (
+        functional.normalize(torch.from_numpy(each - each.mean(axis=0) * (len(each) > 1)))
+        for each in (queries, keys)
+    )
+    near = min(_HUB_NEIGHBOURS, len(these))
+    hubness = torch.cat([(part @ these.T).topk(near).values.mean(1) for part in those.split(512)])
+    count = min(count, len(those))
+    found = [(2 * part @ those.T - hubness).topk(count).indices for part in these.split(512)]
+    return torch.cat(found).numpy()

@@ -1,0 +1,1 @@
+"""Changes to training utterances, drawn afresh each epoch."""

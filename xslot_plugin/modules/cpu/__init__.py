@@ -1,0 +1,1 @@
+"""Quicker twins of the plain layers. `accelerate` swaps them in."""

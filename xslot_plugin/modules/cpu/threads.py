@@ -1,0 +1,33 @@
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+def in_two_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterator[_Out]:
+    """Maps in two threads, so that one can run torch while the other runs Python."""
+    cores, interval = torch.get_num_threads(), sys.getswitchinterval()
+    if cores < 2:
+        yield from map(work, items)
+        return
+    # A thread waits this long for the interpreter after each of torch's operations.
+    sys.setswitchinterval(1e-5)
+    pending: deque[Future[_Out]] = deque()
+    pool = ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(cores // 2,))
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        sys.setswitchinterval(interval)
+        torch.set_num_threads(cores)

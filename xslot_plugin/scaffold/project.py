@@ -1,0 +1,92 @@
+"""The folder that `init` writes."""
+
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from xslot.errors import UserError
+from xslot.files.atomic import write_text
+from xslot.formats import json_lines, rasa
+from xslot.formats.data_file import SynonymTable
+from xslot.text.utterance import Utterance
+from xslot_plugin.crosslingual.dictionaries import ProjectDictionary
+from xslot_plugin.data.pretrained import save_encoder
+from xslot_plugin.data.subwords import write_subword_table
+from xslot_plugin.scaffold import recipes
+from xslot_plugin.scaffold.edits import install, recorded_files
+
+_LIBRARY = Path(__file__).parent.parent / "jsonnet"
+
+
+@dataclass
+class Project:
+    folder: Path
+    recipe: str
+    stages: list[recipes.Stage]
+    encoder: str
+    vectors: dict[str, str]
+    targets: list[str]
+    source: str | None
+    synonyms: SynonymTable
+    lookups: list[tuple[str, list[str]]]
+    text: list[Utterance]
+    is_taught: bool
+    dictionaries: dict[str, ProjectDictionary] = field(default_factory=dict)
+
+    def paths(self) -> list[Path]:
+        """Lists all that `write` may replace."""
+        names = [*self._configs(), *self._rows(), *map(recipes.dictionary_file, self.targets)]
+        model = recipes.ENCODER if self.recipe == "accurate" else recipes.SUBWORDS
+        names += ["lib", model, recipes.RESOURCES]
+        return [*(self.folder / name for name in names), *recorded_files(self.folder)]
+
+    def write(self) -> list[str]:
+        """Writes the project, and gives what must be said about files that the user edited."""
+        try:
+            if self.recipe == "accurate":
+                save_encoder(self.encoder, self.folder / recipes.ENCODER)
+            elif not self.vectors:
+                write_subword_table(self.encoder, self.folder / recipes.SUBWORDS)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as draft:
+                self._write_text_files(Path(draft))
+                return list(install(Path(draft), self.folder))
+        except OSError as error:
+            raise UserError(f"{self.folder}: could not be written ({error}).") from error
+
+    def _write_text_files(self, folder: Path) -> None:
+        for file in _LIBRARY.iterdir():
+            write_text(folder / "lib" / file.name, file.read_text(encoding="utf-8"))
+        for name, rows in self._rows().items():
+            json_lines.write(folder / name, rows)
+        for language, dictionary in self.dictionaries.items():
+            dictionary.write(folder / recipes.dictionary_file(language))
+        if self.synonyms or self.lookups:
+            rasa.write_resources(folder / recipes.RESOURCES, self.synonyms, self.lookups)
+        for name, text in self._configs().items():
+            write_text(folder / name, text)
+
+    @property
+    def _text_file(self) -> str:
+        return recipes.TAUGHT if self.is_taught else recipes.UNLABELLED
+
+    def _rows(self) -> dict[str, list[Utterance]]:
+        files = {self._text_file: self.text}
+        for stage in self.stages:
+            files |= {stage.data_file("train"): stage.train, stage.data_file("dev"): stage.dev}
+        return {name: rows for name, rows in files.items() if rows}
+
+    def _configs(self) -> dict[str, str]:
+        resources = recipes.Resources(
+            self.targets,
+            self.source,
+            self.vectors,
+            list(map(recipes.dictionary_file, self.dictionaries)),
+            self._text_file if self.text else None,
+            has_synonyms=bool(self.synonyms),
+            has_lookups=bool(self.lookups),
+        )
+        return {
+            f"{stage.name}.jsonnet": recipes.jsonnet(self.recipe, stage, resources)
+            for stage in self.stages
+        }
