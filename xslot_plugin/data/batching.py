@@ -31,9 +31,8 @@ class Batcher:
         self._rows: dict[tuple[str, str | None], bytes] = {}
 
     def inputs(self, utterances: Sequence[Utterance]) -> dict[str, Any]:
-        split = list(map(self._reader.split, utterances))
-        tokens = self._word_tensors(split) | self._context_tensors(split)
-        return {"tokens": tokens, "metadata": list(map(metadata, utterances, split))}
+        tokens = self._word_tensors(utterances) | self._context_tensors(utterances)
+        return {"tokens": tokens, "metadata": list(map(metadata, utterances))}
 
     def by_length(
         self, utterances: Sequence[Utterance], size: int = 256
@@ -49,9 +48,7 @@ class Batcher:
     def labelled(self, utterances: Sequence[Utterance]) -> dict[str, Any]:
         batch = self.inputs(utterances)
         for kind in self._reader.labels:
-            indices = padded(
-                [kind.indices(each["split"], self._vocab) for each in batch["metadata"]]
-            )
+            indices = padded([kind.indices(each, self._vocab) for each in utterances])
             batch[kind.name] = indices if kind.per_token else indices[:, 0]
         return batch
 

@@ -1,5 +1,4 @@
 import logging
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from xslot.formats.reading import FORMATS, read_files
 from xslot.formats.row_policy import RowPolicy
 from xslot.formats.synonyms import Synonyms
 from xslot.formats.unlabelled import read_unlabelled
-from xslot.text.tokens import WORD_SPLITS, normalize_word, split_further
+from xslot.text.tokens import normalize_word
 from xslot.text.utterance import Utterance
 from xslot.text.wording import RowDigests
 from xslot_plugin.data.indexers.word_indexer import UNLABELLED_LANGUAGES, LanguageToken
@@ -29,8 +28,7 @@ logger = logging.getLogger(__name__)
 
 class Metadata(TypedDict):
     words: list[str]  # Stock models look for these.
-    utterance: Utterance  # As it was given
-    split: Utterance  # In the words that the model reads
+    utterance: Utterance
 
 
 @DatasetReader.register("xslot")
@@ -44,7 +42,6 @@ class UtteranceReader(DatasetReader):
         token_indexers: Optional[dict[str, TokenIndexer]] = None,
         task: str = "slots",
         lowercase: bool = True,
-        split_at: Optional[list[str]] = None,
         on_bad_row: str = "stop",
         exclude_intents: Optional[list[str]] = None,
         encoding: Optional[str] = None,
@@ -61,9 +58,6 @@ class UtteranceReader(DatasetReader):
         self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
         self.labels = TASKS[task]
         self._lowercase = lowercase
-        for name in split_at or ():
-            _check_choice("split_at", name, WORD_SPLITS)
-        self._split_rule = split_at and re.compile("|".join(WORD_SPLITS[name] for name in split_at))
         how_to_skip = 'set "on_bad_row": "skip" in the reader'
         needs = ["slots" if kind.per_token else "intent" for kind in self.labels]
         self._policy = RowPolicy(on_bad_row == "skip", exclude_intents or (), how_to_skip, needs)
@@ -86,14 +80,6 @@ class UtteranceReader(DatasetReader):
         self.apply_token_indexers(instance)
         return instance
 
-    def split(self, utterance: Utterance) -> Utterance:
-        """Gives the utterance in the words that a model reads."""
-        if not self._split_rule:
-            return utterance
-        return utterance.with_offsets(
-            split_further(utterance.text, utterance.offsets, self._split_rule)
-        )
-
     def word(self, token: str) -> str:
         return normalize_word(token, lowercase=self._lowercase)
 
@@ -105,13 +91,12 @@ class UtteranceReader(DatasetReader):
     ) -> Instance:
         if not isinstance(utterance, Utterance):  # As the stock predictors call it.
             utterance = Utterance.from_tokens([each.text for each in utterance], language=language)
-        split = self.split(utterance)
         fields = {
-            "tokens": TextField(self.tokens(split)),
-            "metadata": UtteranceField(metadata(utterance, split)),
+            "tokens": TextField(self.tokens(utterance)),
+            "metadata": UtteranceField(metadata(utterance)),
         }
         if utterance.slots is not None or utterance.intent is not None:
-            fields |= {kind.name: LabelsField(kind, split) for kind in self.labels}
+            fields |= {kind.name: LabelsField(kind, utterance) for kind in self.labels}
         return Instance(fields)
 
     def apply_token_indexers(self, instance: Instance) -> None:
@@ -158,8 +143,8 @@ def stored_synonyms(
         return Synonyms.load(folder)
 
 
-def metadata(utterance: Utterance, split: Utterance) -> Metadata:
-    return {"words": list(split.tokens), "utterance": utterance, "split": split}
+def metadata(utterance: Utterance) -> Metadata:
+    return {"words": list(utterance.tokens), "utterance": utterance}
 
 
 def _check_choice(option: str, value: str, choices: Collection[str]) -> None:

@@ -153,15 +153,12 @@ class JointModel(ScoredModel):
 
     def run_network(self, tokens: TextFieldTensors, metadata: list[Metadata]) -> NetworkRun:
         """Cuts the words that a slot may start or end in, and runs the network."""
-        if "split" not in metadata[0]:
+        if "utterance" not in metadata[0]:
             raise UserError('An "xslot" model needs one of the "xslot" dataset readers.')
-        given, split = (
-            [each["utterance"] for each in metadata],
-            [each["split"] for each in metadata],
-        )
-        parts = None if self._cutter is None else self._cutter.cut(split)
+        given = [each["utterance"] for each in metadata]
+        parts = None if self._cutter is None else self._cutter.cut(given)
         if parts is None:
-            return NetworkRun(self.network(tokens), given, split, has_cut_words=False)
+            return NetworkRun(self.network(tokens), given, given, has_cut_words=False)
         device = self.temperatures.device
         tensors = (torch.from_numpy(each).to(device) for each in (parts.words, parts.features))
         return NetworkRun(

@@ -43,7 +43,7 @@ class StockModel:
         for rows in self._scheme.row_blocks(len(tags), n_best) if "logits" in output else ():
             taggings[rows] = self._with_confidences(output["logits"][rows], tags[rows], n_best)
         return [
-            predicted(each["utterance"], tagging, each["split"].offsets, None)
+            predicted(each["utterance"], tagging, each["utterance"].offsets, None)
             for each, tagging in zip(metadata, taggings, strict=True)
         ]
 

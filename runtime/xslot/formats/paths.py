@@ -1,6 +1,5 @@
 """Data paths, which may carry a language, a split and an encoding: `es=all.csv#train@cp1252`."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -49,11 +48,11 @@ def data_paths(paths: DataPaths, language: str | None = None) -> Iterator[DataPa
             if not re.fullmatch(LANGUAGE_CODE, code):
                 raise UserError(f"{code!r} is not a language code, such as es or pt-BR.")
             yield from data_paths(own, normalize_language(code))
-    elif isinstance(paths, Sequence) and not isinstance(paths, str):
-        for each in paths:
-            yield from data_paths(each, language)
+    elif isinstance(paths, str | Path):
+        yield _parse(str(paths), language)
     else:
-        yield _parse(os.fspath(paths), language)
+        for listed in paths:
+            yield from data_paths(listed, language)
 
 
 def _parse(written: str, language: str | None) -> DataPath:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from icu4py.breakers import CharacterBreaker, WordBreaker
 from icu4py.locale import Locale
@@ -15,10 +15,6 @@ _SARA_AM, _SPLIT_SARA_AM = "\u0e33", "\u0e4d\u0e32"
 UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "KHMER", "LAO", "MYANMAR", "THAI", "TIBETAN")
 _INVISIBLE = " \u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 BLANKS = _INVISIBLE + "".join(filter(str.isspace, map(chr, range(0x3001))))
-WORD_SPLITS = {
-    "apostrophes": r"(?<=\w)(?=['’]\w)|(?<=\w['’])(?=\w)",
-    "digits": r"(?<=\d)(?=[^\W\d_])|(?<=[^\W\d_])(?=\d)",
-}
 
 
 def normalize_word(word: str, *, lowercase: bool = True) -> str:
@@ -41,17 +37,6 @@ def break_words(text: str) -> Offsets:
         return tuple(offsets)
     places = [match.start() for match in re.finditer(f"(?s){_SPLIT_SARA_AM}|.|$", text)]
     return tuple((places[start], places[end]) for start, end in offsets)
-
-
-def split_further(text: str, offsets: Offsets, rule: re.Pattern[str]) -> Offsets:
-    """Cuts the tokens at `offsets` wherever `rule` matches inside one."""
-    if not rule.search(text):
-        return offsets
-    finer: list[tuple[int, int]] = []
-    for start, end in offsets:
-        cuts = [start + match.start() for match in rule.finditer(text[start:end])]
-        finer += pairwise([start, *cuts, end])
-    return tuple(finer)
 
 
 def is_unspaced(word: str) -> bool:

@@ -11,16 +11,23 @@ from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
 if TYPE_CHECKING:  # It is slow to import.
     from transformers import PreTrainedModel
 
-_ROW_LENGTH = 48  # Attention costs the square of this.
+_ROW_LENGTH = 16  # Attention costs the square of this.
 # Encoders known to take a mask of pairs, and whether their positions start after padding's id.
 _OFFSETS_POSITIONS = {"bert": False, "roberta": True, "xlm-roberta": True, "camembert": True}
 
 
 class PackedTransformerEmbedder(TransformerEmbedder):
     def _hidden_states(self, ids: Tensor, mask: Tensor) -> Tensor:
-        if self.model.config.model_type in _OFFSETS_POSITIONS and ids.is_cpu and len(ids) > 1:
-            return encode_packed(self.model, ids, mask)
-        return super()._hidden_states(ids, mask)
+        config = self.model.config
+        if config.model_type not in _OFFSETS_POSITIONS or not ids.is_cpu:
+            return super()._hidden_states(ids, mask)
+        # In bfloat16, torch's fused attention takes as long as all the rest of a step.
+        attention = "eager" if torch.is_autocast_enabled("cpu") else "sdpa"
+        if config._attn_implementation != attention:
+            self.model.set_attn_implementation(attention)
+        if len(ids) == 1:
+            return super()._hidden_states(ids, mask)
+        return encode_packed(self.model, ids, mask)
 
 
 def encode_packed(model: "PreTrainedModel", ids: Tensor, mask: Tensor) -> Tensor:
@@ -37,12 +44,13 @@ def encode_packed(model: "PreTrainedModel", ids: Tensor, mask: Tensor) -> Tensor
 
     owners = packed(torch.arange(len(ids))[:, None].expand_as(ids), -1)
     apart = owners[:, None, :, None] != owners[:, None, None]
+    dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else model.dtype
     states = model(
         input_ids=packed(ids, 0),
         position_ids=packed(positions, 0)
         + (model.config.pad_token_id + 1 if offsets_positions else 0),
         token_type_ids=torch.zeros(shape, dtype=torch.long),
-        attention_mask=apart * torch.finfo(torch.bfloat16).min,
+        attention_mask=apart.to(dtype) * torch.finfo(torch.bfloat16).min,
     ).last_hidden_state
     return torch.nn.functional.embedding(places, states.flatten(0, 1))
 
