@@ -10,3 +10,7 @@ class RowError(Exception):
 
 class EncodingError(RowError):
     """A row holds bytes that are not text."""
+
+
+class UnknownFormatError(UserError):
+    """A file is empty, or in no format that can be read."""

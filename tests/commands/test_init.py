@@ -41,7 +41,7 @@ def test_three_commands_from_a_sheet_and_a_rasa_file(tiny_encoder, tmp_path):
     data = ["--train", f"de={SAMPLES / 'sheet.csv'}", "--train", f"en={SAMPLES / 'rasa.yml'}"]
     done = init(name, "encoder", *data, "--target", "FR", cwd=tmp_path)
     assert "fixed schedule" in done.stdout and "fr will take the shared route" in done.stdout
-    assert "ignored a regex" in done.stdout
+    assert "1 regexes" in done.stdout
     shutil.rmtree(tmp_path / "encoder")
     allennlp("train", f"{name}/experiment.jsonnet", "-s", "run", cwd=tmp_path)
     shutil.rmtree(tmp_path / name)

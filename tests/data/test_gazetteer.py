@@ -2,6 +2,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.helpers import SAMPLES
+from xslot.text.utterance import Utterance
 from xslot_plugin.data.gazetteer import Gazetteer
 
 PHRASES = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map(tuple)
@@ -34,5 +35,14 @@ def test_against_brute_force(tmp_path, names, words):
 
 def test_names_from_lookup_tables_and_slots():
     names = Gazetteer(data=str(SAMPLES / "rasa.yml"), slots={"food": ["dish"]})
-    assert names.types == ["city", "food"]
+    assert names.types == ["city", "food", "zip"]
     assert names.features(["brezn", "in", "bad", "tölz", "köln"]) == [3, 0, 1, 2, 0]
+
+
+def test_regexes_match_the_text_as_it_was_spaced_and_have_a_time_limit(tmp_path):
+    patterns = {"mail": r"\S+@\S+", "order": r"[A-Z]{2}-\d+", "slow": r"(a|aa)+$"}
+    items = "".join(f"- regex: {k}\n  examples: |\n    - {v}\n" for k, v in patterns.items())
+    (tmp_path / "a.yml").write_text(f"nlu:\n{items}")
+    gazetteer = Gazetteer(data=str(tmp_path / "a.yml"))
+    row = Utterance.from_text(f"xy-12 or xy - 12 to b+c@d {'a' * 200}b")
+    assert gazetteer.features(row.tokens, row.joined) == [3, 4, 4, *[0] * 5, 1, 2, 2, 2, 2, 0]

@@ -1,20 +1,23 @@
 """Whatever a file holds, a parser gives sound rows or our own error, which names the file."""
 
 import gzip
+import io
 import json
+import zipfile
 from contextlib import contextmanager
 
 import numpy as np
+import openpyxl
 import pytest
 from allennlp.predictors import Predictor
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.helpers import SAMPLES
+from tests.helpers import SAMPLES, written
 from xslot.errors import UserError
 from xslot.files.text import open_text
 from xslot.formats.dictionary import read_dictionary
-from xslot.formats.reading import read_file
+from xslot.formats.reading import read_file, read_files
 from xslot.formats.unlabelled import read_unlabelled
 from xslot.formats.vectors import read_vectors
 
@@ -62,6 +65,39 @@ def assert_sound(file):
 def test_data_files(name, tmp_path, data):
     with any_file(data, tmp_path / name, (SAMPLES / name).read_bytes()) as path:
         assert_sound(read_file(path))
+
+
+@fuzzed
+@given(st.data())
+def test_dialogflow_agents(tmp_path, data):
+    files = {
+        "agent.json": b'{"language": "en"}',
+        "intents/a.json": b'{"name": "a", "userSays": [{"data": [{"text": "b", "meta": "@c"}]}]}',
+        "entities/c_entries_en.json": b'[{"value": "d", "synonyms": ["b"]}]',
+    }
+    for name, content in files.items():
+        written(tmp_path, name, data.draw(st.just(content) | damaged(content)))
+    try:
+        for file in read_files(tmp_path):
+            assert_sound(file)
+    except UserError as error:
+        assert str(tmp_path) in str(error)
+
+
+@fuzzed
+@given(st.data())
+@pytest.mark.parametrize("name", ["a.xlsx", "a.zip"])
+def test_workbooks_and_zips(name, tmp_path, data):
+    packed, book = io.BytesIO(), openpyxl.Workbook()
+    if name == "a.zip":
+        with zipfile.ZipFile(packed, "w") as archive:
+            archive.write(SAMPLES / "sheet.csv", "sheet.csv")
+    else:
+        book.active.append(["text"])
+        book.save(packed)
+    with any_file(data, tmp_path / name, packed.getvalue()) as path:
+        for file in read_files(path):
+            assert_sound(file)
 
 
 @fuzzed

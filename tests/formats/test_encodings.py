@@ -48,7 +48,7 @@ def test_a_legacy_file_is_refused_with_a_path_that_reads_it(encoding, tmp_path):
 def test_one_bad_byte_spoils_one_row(name, content, line, tmp_path):
     file = read_file(written(tmp_path, name, content.encode().replace(b"?", b"\xe9")))
     assert [each.text for each in file.utterances] == ["mañana"]
-    assert [(number, "UTF-8" in cause) for number, cause in file.bad_rows] == [(line, True)]
+    assert [(number, "UTF-8" in cause) for number, cause, _ in file.bad_rows] == [(line, True)]
 
 
 def test_an_encoding_for_all_files_leaves_unicode_ones_and_those_with_their_own(tmp_path):

@@ -39,6 +39,19 @@ EXPECTED = {
     "lines.iob": ("ATIS lines", ["flight city=köln", "greet"]),
     "schuster.tsv": ("Schuster TSV", ["weather city=Köln", "set_alarm time=um fünf", "greet"]),
     "mtop.txt": ("MTOP", ["IN:WEATHER SL:CITY=Köln", "IN:GREET"]),
+    **{
+        name: (kind, ["go city=Kölle", "greet"])
+        for name, kind in {
+            "rasa.json": "Rasa JSON",
+            "rasa.md": "Rasa Markdown",
+            "luis.json": "LUIS JSON",
+            "luis.lu": "LUIS .lu",
+            "clu.json": "Azure CLU",
+            "label-studio.json": "JSON",
+            "tools.jsonl": "JSON lines",
+            "tokens.csv": "table",
+        }.items()
+    },
 }
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -101,7 +114,7 @@ def test_a_token_named_text_is_no_header(tmp_path):
         ("a.csv", "text,intent\nhi, you,greet\n", 2, "expected 2 columns, found 3"),
         ("a.csv", 'text,intent\n"hi,greet\nyo,greet\n', 2, "quotes"),
         ("a.csv", "text,intent\nin [Rom](city,go\n", 2, "brackets"),
-        ("a.csv", "text,intent\nin [Rom] (city),go\n", 2, "brackets"),
+        ("a.csv", "text,intent\nin [Rom] (city),go\n[Ulm](city),go\n", 2, "brackets"),
         ("a.csv", "text,intent\nin [Rom](),go\n", 2, "no label"),
         ("a.csv", f"text,intent\n{'a ' * 5001},go\n", 2, "limit is 10,000"),
         ("a.conll", "a O\nb O\n\nc O\nd X-y\n", 5, "not a tag"),
@@ -116,7 +129,7 @@ def test_a_token_named_text_is_no_header(tmp_path):
     ],
 )
 def test_a_bad_row_has_its_line_and_cause(name, text, line, cause, tmp_path):
-    ((found_line, found_cause),) = read_file(written(tmp_path, name, text)).bad_rows
+    ((found_line, found_cause, _),) = read_file(written(tmp_path, name, text)).bad_rows
     assert found_line == line and cause in found_cause
 
 
@@ -130,10 +143,10 @@ def test_atis_folder(tmp_path):
         read(tmp_path)
 
 
-def test_rasa_keeps_synonyms_and_lookups_and_lists_the_rest():
+def test_rasa_keeps_synonyms_lookups_and_regexes():
     file = read_file(SAMPLES / "rasa.yml")
     assert file.synonyms == {("dish", "Brezn"): "Brezel", (None, "Minga"): "München"}
-    assert (file.lookups, file.notes) == ({"city": ["Bad Tölz"]}, {"ignored a regex": [19]})
+    assert (file.lookups, file.patterns) == ({"city": ["Bad Tölz"]}, {"zip": [r"\d{5}"]})
 
 
 def test_rasa_project(tmp_path):

@@ -53,7 +53,7 @@ def test_aliases_may_repeat_rows_but_not_multiply_them(tmp_path):
 def test_deep_nesting(tmp_path):
     nested = "[" * 2000 + "]" * 2000
     path = written(tmp_path, "a.tsv", f'text\tintent\n[a]{{"entity": "b", "value": {nested}}}\tc')
-    ((line, cause),) = read_file(path).bad_rows
+    ((line, cause, _),) = read_file(path).bad_rows
     assert line == 2 and "nested over 100 deep" in cause
     with pytest.raises(RowError, match="nested"):
         parse_json(nested[1800:-1800])

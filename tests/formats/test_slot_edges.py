@@ -37,7 +37,7 @@ def test_massives_text_is_utt(tmp_path):
     (found,) = read(written(tmp_path, "a.jsonl", json.dumps(row)))
     assert (found.text, values(found)) == (row["utt"], ["大阪", "天気"])
     path = written(tmp_path, "a.jsonl", json.dumps(row | {"utt": "京都"}))
-    assert read_file(path).bad_rows == [(1, '"annot_utt" is not "utt" with marks')]
+    assert read_file(path).bad_rows[0].cause == '"annot_utt" is not "utt" with marks'
 
 
 def test_the_dump_has_slots_and_roles(tmp_path):

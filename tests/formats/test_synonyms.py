@@ -2,6 +2,7 @@ import pytest
 
 from tests.helpers import written
 from xslot.formats import rasa
+from xslot.formats.data_file import DataFile
 from xslot.formats.reading import read_file
 from xslot.formats.synonyms import Synonyms
 
@@ -38,6 +39,6 @@ nlu:
 )
 def test_canonical_values_survive_a_project_and_an_archive(label, text, canonical, tmp_path):
     table = read_file(written(tmp_path, "a.yml", DATA)).synonyms
-    rasa.write_resources(tmp_path / "resources.yml", table, [])
+    rasa.write_resources(tmp_path / "resources.yml", [DataFile(tmp_path, [], synonyms=table)])
     Synonyms(read_file(tmp_path / "resources.yml").synonyms).save(tmp_path)
     assert Synonyms.load(tmp_path).canonical(label, text) == canonical

@@ -1,7 +1,7 @@
-"""Read data, and report counts, label differences, overlap and every bad row.
+"""Read data, and report counts, label differences, overlap conflicts and bad rows.
 
 It also lists whatever the files hold that training would ignore. The exit status is 1 if a
-row or a file cannot be read.
+row, a file or some labels cannot be read.
 
 Example:
   allennlp xslot check en=my_rasa_project de=utterances.csv
@@ -12,10 +12,8 @@ import sys
 
 from xslot.errors import UserError
 from xslot.formats import json_lines
-from xslot.formats.data_file import DataFile
-from xslot.formats.folders import find_files
-from xslot.formats.paths import data_paths
-from xslot.formats.reading import read_parts, settle
+from xslot.formats.reading import read_files
+from xslot_plugin.reports.faults import a_screen_of, bad_rows, unread_labels
 from xslot_plugin.reports.survey import survey
 
 
@@ -34,8 +32,11 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    files, problems = read_all(args.paths, args.encoding)
-    problems += [problem for file in files for problem in file.describe_bad_rows()]
+    unreadable: list[str] = []
+    files = list(
+        read_files(args.paths, encoding=args.encoding, any_splits=True, problems=unreadable)
+    )
+    problems = [*a_screen_of(unreadable), *a_screen_of(unread_labels(files)), *bad_rows(files)]
     if args.dump:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         for file in files:
@@ -48,18 +49,3 @@ def run(args: argparse.Namespace) -> None:
     if problems:
         sys.stdout.flush()
         raise UserError("\n".join(["some of the data cannot be used:", *problems]))
-
-
-def read_all(paths: list[str], encoding: str | None) -> tuple[list[DataFile], list[str]]:
-    """Gives the files that can be read, and why the others cannot."""
-    files, problems = [], []
-    for source in data_paths(paths):
-        parts = []
-        found, left_out = find_files(source)
-        for each in found:
-            try:
-                parts += read_parts(each, encoding=encoding)
-            except UserError as error:
-                problems.append(str(error))
-        files += settle(source, parts, left_out, any_splits=True)
-    return files, problems

@@ -36,6 +36,7 @@ from xslot_plugin.crosslingual.spaces import EncoderSpace, FileSpace
 from xslot_plugin.crosslingual.unlabelled import taught, unlabelled_text
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER
 from xslot_plugin.data.vectors import WordVectors
+from xslot_plugin.reports.faults import a_screen_of, unread_labels
 from xslot_plugin.reports.survey import survey
 from xslot_plugin.scaffold import recipes
 from xslot_plugin.scaffold.holdout import hold_out
@@ -85,8 +86,7 @@ def run(args: argparse.Namespace) -> None:
         vectors=_checked_vectors(args.vectors, {each.language for each in train} | targets),
         targets=sorted(targets),
         source=source_language(train),
-        synonyms={key: value for file in train_files for key, value in file.synonyms.items()},
-        lookups=[(kind, names) for file in train_files for kind, names in file.lookups.items()],
+        files=train_files,
         text=text,
         is_taught=args.teacher is not None,
     )
@@ -124,7 +124,7 @@ def _read(args: argparse.Namespace) -> tuple[list[DataFile], list[DataFile]]:
         for source in data_paths(paths):
             is_file = source.path.is_file()
             files = list(read_files(source, encoding=args.encoding, any_splits=is_file))
-            if is_file and len(files) > 1:
+            if is_file and len({file.split for file in files}) > 1:
                 files = _of_splits(files, {role} if args.dev else {"train", "dev"})
             else:
                 files = [replace(file, split=role) for file in files]
@@ -154,6 +154,8 @@ def _utterances(
         raise UserError(
             f"{', '.join(str(file.path) for file in train_files)}: no utterances to train on."
         )
+    for warning in a_screen_of(unread_labels(files)):
+        print(warning)
     if not dev_files:
         return hold_out(train)
     known = {wording(each.text) for each in train}

@@ -84,7 +84,8 @@ class UtteranceReader(DatasetReader):
         return normalize_word(token, lowercase=self._lowercase)
 
     def tokens(self, utterance: Utterance) -> list[Token]:
-        return [LanguageToken(self.word(token), utterance.language) for token in utterance.tokens]
+        pairs = zip(utterance.tokens, utterance.joined, strict=True)
+        return [LanguageToken(self.word(each), utterance.language, on) for each, on in pairs]
 
     def text_to_instance(
         self, utterance: Utterance | list[Token], language: str | None = None

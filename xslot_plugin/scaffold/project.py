@@ -7,7 +7,7 @@ from pathlib import Path
 from xslot.errors import UserError
 from xslot.files.atomic import write_text
 from xslot.formats import json_lines, rasa
-from xslot.formats.data_file import SynonymTable
+from xslot.formats.data_file import DataFile
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.dictionaries import ProjectDictionary
 from xslot_plugin.data.pretrained import save_encoder
@@ -27,8 +27,7 @@ class Project:
     vectors: dict[str, str]
     targets: list[str]
     source: str | None
-    synonyms: SynonymTable
-    lookups: list[tuple[str, list[str]]]
+    files: list[DataFile]  # Of the training data, for their synonyms, lookup tables and regexes
     text: list[Utterance]
     is_taught: bool
     dictionaries: dict[str, ProjectDictionary] = field(default_factory=dict)
@@ -61,8 +60,8 @@ class Project:
             json_lines.write(folder / name, rows)
         for language, dictionary in self.dictionaries.items():
             dictionary.write(folder / recipes.dictionary_file(language))
-        if self.synonyms or self.lookups:
-            rasa.write_resources(folder / recipes.RESOURCES, self.synonyms, self.lookups)
+        if any(file.synonyms or file.lookups or file.patterns for file in self.files):
+            rasa.write_resources(folder / recipes.RESOURCES, self.files)
         for name, text in self._configs().items():
             write_text(folder / name, text)
 
@@ -83,8 +82,8 @@ class Project:
             self.vectors,
             list(map(recipes.dictionary_file, self.dictionaries)),
             self._text_file if self.text else None,
-            has_synonyms=bool(self.synonyms),
-            has_lookups=bool(self.lookups),
+            has_synonyms=any(file.synonyms for file in self.files),
+            has_lookups=any(file.lookups or file.patterns for file in self.files),
         )
         return {
             f"{stage.name}.jsonnet": recipes.jsonnet(self.recipe, stage, resources)

@@ -1,4 +1,4 @@
-"""Finds listed names in an utterance (Do & Gaspers 2019, section 2)."""
+"""Finds listed names (Do & Gaspers 2019, section 2) and matches of regexes in an utterance."""
 
 import json
 from bisect import bisect_left
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from xslot.features.patterns import PatternMatcher
 from xslot.text.tokens import normalize_word
 
 
@@ -15,11 +16,19 @@ class NameMatcher:
     def __init__(self, folder: Path) -> None:
         self.types: list[str] = json.loads((folder / "types.json").read_bytes())
         self._names_json = (folder / "names.json").read_bytes()
+        file = folder / "patterns.json"
+        self._patterns = PatternMatcher(json.loads(file.read_bytes()) if file.exists() else [])
 
-    def features(self, words: Sequence[str]) -> list[int]:
-        """Gives 2i - 1 on the first word of a name of type i, 2i on its others, and 0 elsewhere."""
+    def features(self, words: Sequence[str], joined: Sequence[bool] = ()) -> list[int]:
+        """Gives 2i - 1 on the first word of a name of type i, 2i on its others, and 0 elsewhere.
+
+        `joined` tells for each word whether it follows the one before it with no space.
+        """
         features = [0] * len(words)
-        matches = self._matches([name_key(word) for word in words])
+        matches = [
+            *self._matches([name_key(word) for word in words]),
+            *self._patterns.matches(words, joined),
+        ]
         for start, end, number in sorted(matches, key=lambda match: match[0] - match[1]):
             if not any(features[start:end]):
                 features[start:end] = [2 * number - 1] + [2 * number] * (end - start - 1)
@@ -42,14 +51,16 @@ class NameMatcher:
         return json.loads(self._names_json)
 
 
-def write_names(folder: Path, keys: dict[str, list[str]]) -> None:
-    """Saves each type's `name_key`s. A name of two types goes to the first by name."""
-    types = sorted(keys)
+def write_names(folder: Path, keys: dict[str, list[str]], patterns: dict[str, list[str]]) -> None:
+    """Saves each type's `name_key`s and regexes. A name of two types goes to the first by name."""
+    types = sorted({*keys, *patterns})
     numbers: dict[str, int] = {}
     for number, kind in enumerate(types, start=1):
-        for key in keys[kind]:
+        for key in keys.get(kind, ()):
             numbers.setdefault(key, number)
     ordered = sorted(numbers)
+    numbered = [(each, types.index(kind) + 1) for kind, own in patterns.items() for each in own]
+    (folder / "patterns.json").write_text(json.dumps(numbered))
     (folder / "types.json").write_text(json.dumps(types))
     (folder / "names.json").write_text(json.dumps([ordered, [numbers[key] for key in ordered]]))
 

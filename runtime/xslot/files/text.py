@@ -18,7 +18,8 @@ from xslot.errors import UserError
 
 COMPRESSIONS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_LINE = 1 << 20  # Characters. The longest text allowed, escaped and with tokens, is far less.
-_MAX_EXPANSION, _ANY_EXPANSION_UP_TO = 200, 16 << 20  # Real data packs to a 30th at best.
+_MAX_JSON_LINE = 1 << 26  # Some tools export a whole project as one line.
+MAX_EXPANSION, ANY_EXPANSION_UP_TO = 200, 16 << 20  # Real data packs to a 30th at best.
 _SAMPLE_BYTES = 1 << 16
 # Bytes that did not decode, and the escapes of ISO 2022, which are valid ASCII but not text.
 _UNDECODED = re.compile("[\udc80-\udcff]|\x1b[$(]")
@@ -94,16 +95,17 @@ def read_lines(path: Path, encoding: str | None = None, legacy: str | None = Non
 def line_blocks(path: Path, text: IO[str]) -> Iterator[list[str]]:
     """Yields the lines, many at a time, and refuses a file that is past a limit."""
     rest, count, size = "", 0, 0
-    while block := text.read(MAX_LINE):
+    limit = _MAX_JSON_LINE if ".json" in map(str.lower, path.suffixes) else MAX_LINE
+    while block := text.read(max(MAX_LINE, len(rest) // 2)):
         lines = (rest + block).split("\n")
-        if len(lines[0]) > MAX_LINE:
-            raise UserError(f"{path}:{count + 1}: the line has over {MAX_LINE:,} characters.")
+        if len(lines[0]) > limit:
+            raise UserError(f"{path}:{count + 1}: the line has over {limit:,} characters.")
         rest = lines.pop()
         count, size = count + len(lines), size + len(block)
-        is_large = size > _ANY_EXPANSION_UP_TO and path.is_file()
-        if is_large and size > _MAX_EXPANSION * os.lseek(text.fileno(), 0, os.SEEK_CUR):
+        is_large = size > ANY_EXPANSION_UP_TO and path.is_file()
+        if is_large and size > MAX_EXPANSION * os.lseek(text.fileno(), 0, os.SEEK_CUR):
             raise UserError(
-                f"{path}: it unpacks to over {_MAX_EXPANSION} times its size. If it is real data, "
+                f"{path}: it unpacks to over {MAX_EXPANSION} times its size. If it is real data, "
                 "unpack it first."
             )
         yield lines

@@ -22,18 +22,26 @@ def split_cells(lines: list[str], delimiter: str) -> tuple[list[str], int]:
             (f"{line}\n" for line in lines), delimiter=delimiter, strict=True, skipinitialspace=True
         )
         try:
-            return next(reader), reader.line_num
+            cells = next(reader)
+            if not _are_rows(lines[: reader.line_num], delimiter, len(cells)):
+                return cells, reader.line_num
+            raise csv.Error("one opens a cell that would take in the rows below")
         except csv.Error as error:
             if delimiter != "\t":  # In tab-separated files, quotes are often plain text.
                 raise RowError(f"its quotes do not pair up ({error})") from None
     return lines[0].split(delimiter), 1
 
 
-def cell_rows(file: DataFile, delimiter: str, after: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """Yields the numbered rows below line `after`.
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Tells whether what seems one row is several whole ones, joined by stray quotes."""
+    filled = [line for line in lines if line.strip()]
+    least = 2 if delimiter == "\t" else 3  # A cell of two lines may well hold a comma.
+    is_whole = all(line.count(delimiter) >= width - 1 for line in filled)
+    return width > 1 and len(filled) >= least and is_whole
 
-    Those with broken quoting are recorded as bad.
-    """
+
+def cell_rows(file: DataFile, delimiter: str, after: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Yields the numbered rows below line `after`. Those with broken quotes are recorded as bad."""
     for number, _ in file.filled_lines():
         if number > after:
             cells = None

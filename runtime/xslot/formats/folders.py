@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xslot.errors import UserError
 from xslot.files import licences
-from xslot.formats import atis, rasa
+from xslot.formats import atis, dialogflow, rasa_project
 from xslot.formats.paths import DataPath, DataPaths, data_paths
 
 # The usual names of a folder's documents. `license_renewal.yml` and `readme.csv` are data.
@@ -15,7 +15,10 @@ _DOCUMENT = re.compile(
     r"(?i:(readme|licen[cs]es?)(\.txt|([-_.].*)?\.(md|markdown|rst|html|pdf))?)"
     r"|(README|LICEN[CS]E)[-_.][-A-Z\d.]+(\.txt)?"
 )
-_DATA_SUFFIXES = {".jsonl", ".json", ".csv", ".tsv", ".conll", ".conllu", ".iob", ".yml", ".yaml"}
+_DATA_SUFFIXES = {
+    *(".jsonl", ".json", ".csv", ".tsv", ".conll", ".conllu", ".iob", ".yml", ".yaml"),
+    *(".lu", ".xlsx", ".zip"),
+}
 
 
 class Listing(NamedTuple):
@@ -24,24 +27,31 @@ class Listing(NamedTuple):
 
 
 def find_files(source: DataPath) -> Listing:
+    listing = _listing(source)
+    if not listing.files:
+        raise UserError(f"{source.path}: the folder holds no data files.")
+    return listing
+
+
+def _listing(source: DataPath) -> Listing:
     path = source.path
-    if not path.is_dir():
+    if not path.is_dir() or dialogflow.is_agent(path):
         return Listing([source], [])
     if (path / atis.WORDS_FILE).exists():
         return Listing([source._replace(path=path / atis.WORDS_FILE)], [])
-    if rasa.is_project(path):
-        language = source.language or rasa.project_language(path)
-        return find_files(source._replace(path=path / "data", language=language))
+    if rasa_project.is_project(path):
+        language = source.language or rasa_project.project_language(path)
+        return _listing(source._replace(path=path / "data", language=language))
     files, left_out = [], []
     for child in sorted(path.iterdir()):
-        if child.name.startswith(".") or _is_document(child):
+        is_hidden = child.name.startswith((".", "~$"))  # The second is Excel's lock on a workbook.
+        # In a Rasa project, only the content tells what is data.
+        if is_hidden or (_is_document(child) and not rasa_project.project_of(child)):
             left_out.append(child)
-        elif not child.is_dir() or any(child.iterdir()):
-            inner = find_files(source._replace(path=child))
+        else:
+            inner = _listing(source._replace(path=child))
             files += inner.files
             left_out += inner.left_out
-    if not files:
-        raise UserError(f"{path}: the folder holds no data files.")
     return Listing(files, left_out)
 
 
@@ -62,7 +72,7 @@ def data_inputs(paths: DataPaths) -> Iterator[Path]:
         folder = path.parent if path.name == atis.WORDS_FILE else path
         if (folder / atis.WORDS_FILE).exists():
             yield from (folder / name for name in atis.FILES)
-        elif rasa.is_project(path):
-            yield from (path / "data", path / "config.yml")
+        elif rasa_project.is_project(path):
+            yield from (path / "data", *rasa_project.settings_files(path))
         else:
             yield path

@@ -10,7 +10,7 @@ from xslot.text.languages import LANGUAGE_CODE, normalize_language, primary_lang
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "eval", "valid", "validation"), "dev"),
+    **dict.fromkeys(("dev", "eval", "val", "valid", "validation"), "dev"),
     "test": "test",
 }
 _SPLIT_NAMES = "|".join(SPLITS)
@@ -22,6 +22,7 @@ _STANDARD_NAMES = [
     re.compile(rf"(?i)(?:{_SPLIT_NAMES})[-_.]{_SHORT_CODE}(?:\..*)?"),  # train-es.conllu
     re.compile(rf"(?i){_SHORT_CODE}\.(?:{_SPLIT_NAMES})\..*"),  # de.test.conll
     re.compile(r"([a-z]{2}[-_][A-Z]{2})\..*"),  # de-DE.jsonl
+    re.compile(r"nlu\.([a-z]{2})\.(?:md|json|ya?ml)"),  # nlu.fr.md
     re.compile(r"wiki\.(?:multi\.)?([a-z]{2,3})\..*"),  # wiki.multi.es.vec
 ]
 

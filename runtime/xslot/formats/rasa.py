@@ -1,4 +1,4 @@
-"""Rasa's NLU YAML, and the layout of a Rasa project."""
+"""Rasa's NLU YAML."""
 
 import re
 from collections.abc import Iterator
@@ -10,38 +10,20 @@ import yaml
 
 from xslot.errors import RowError, UserError
 from xslot.files.atomic import atomic_write
-from xslot.files.text import read_text
-from xslot.formats.data_file import DataFile, SynonymTable
-from xslot.formats.markup import add_rasa
-from xslot.text.languages import LANGUAGE_CODE, normalize_language
+from xslot.formats import foreign
+from xslot.formats.data_file import DataFile
+from xslot.formats.markup import add_rasa_example
 
 SUFFIXES = (".yml", ".yaml")
 _MAX_EXPANSION = 10
-_KINDS = ("intent", "synonym", "lookup")
-_LANGUAGE_SETTING = re.compile(rf"""language:\s*["']?({LANGUAGE_CODE})\b""")
-
-
-def is_project(folder: Path) -> bool:
-    has_settings = any((folder / f"{name}.yml").is_file() for name in ("config", "domain"))
-    return has_settings and (folder / "data").is_dir()
-
-
-def project_of(path: Path) -> Path | None:
-    """Gives the project whose data folder holds this file."""
-    above = (folder.parent for folder in path.absolute().parents if folder.name == "data")
-    return next(filter(is_project, above), None)
-
-
-def project_language(folder: Path) -> str | None:
-    config = folder / "config.yml"
-    lines = read_text(config).lines if config.is_file() else []
-    found = (match[1] for line in lines if (match := _LANGUAGE_SETTING.match(line)))
-    return normalize_language(next(found, None))
+_KINDS = ("intent", "synonym", "lookup", "regex")
+_ESCAPES = re.compile(r"\\\\|(?:\\u[\da-fA-F]{4}|\\U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})+")
 
 
 def matches(file: DataFile) -> bool:
     suffixes = [suffix.lower() for suffix in file.path.suffixes]
-    return any(suffix in SUFFIXES for suffix in suffixes) or "nlu:" in map(str.rstrip, file.head)
+    is_yaml = any(suffix in SUFFIXES for suffix in suffixes) and not foreign.is_snips_yaml(file)
+    return is_yaml or "nlu:" in map(str.rstrip, file.head)
 
 
 def parse(file: DataFile) -> None:
@@ -56,20 +38,37 @@ def parse(file: DataFile) -> None:
                 items = _items(section)
             elif _name(key) != "version":
                 file.note(f"ignored the section {_name(key)!r}")
+                if _name(key) == "responses":
+                    file.relied_on.append("responses")
         for item in items:
             with file.row(_line(item)):
                 _parse_item(file, item)
 
 
-def write_resources(
-    path: Path, synonyms: SynonymTable, lookups: list[tuple[str, list[str]]]
-) -> None:
+def add_item(file: DataFile, kind: str, name: str, example: str, label: str | None = None) -> None:
+    """Adds one example of an intent, synonym, lookup table or regex."""
+    if kind == "intent":
+        add_rasa_example(file, example, name)
+    elif kind == "synonym":
+        file.add_synonym(label, example, name)
+    elif kind == "regex":
+        file.add_pattern(name, example)
+    else:
+        file.lookups[name].append(example)
+
+
+def write_resources(path: Path, files: list[DataFile]) -> None:
+    """Writes the synonyms, lookup tables and regexes of data files."""
+    synonyms = {key: value for file in files for key, value in file.synonyms.items()}
     items: list[dict[str, Any]] = [
         {"synonym": value, **({"entity": label} if label else {}), "examples": [text]}
         for (label, text), value in synonyms.items()
     ]
-    items += [{"lookup": kind, "examples": names} for kind, names in lookups]
+    for each in files:
+        for kind, named in (("lookup", each.lookups), ("regex", each.patterns)):
+            items += [{kind: name, "examples": list(own)} for name, own in named.items()]
     with atomic_write(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write("# Copied by `init` — any escape below is plain text.\n")  # As it is not ASCII.
         yaml.safe_dump({"nlu": items}, file, allow_unicode=True, sort_keys=False)
 
 
@@ -80,6 +79,8 @@ def _compose(file: DataFile) -> yaml.Node | None:
     """
     try:
         source = "\n".join(file.lines)
+        if source.isascii():  # Only then does Rasa read escapes.
+            source = _ESCAPES.sub(_unescaped, source)
         root = yaml.compose(source, yaml.SafeLoader)
         if root and _expanded_size(root, {}) > max(_MAX_EXPANSION * len(source), 200_000):
             raise UserError(
@@ -94,6 +95,11 @@ def _compose(file: DataFile) -> yaml.Node | None:
             file.move_to(mark.line + 1)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         raise RowError(f"not valid YAML: {problem}") from None
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    text = escapes[0].encode().decode("raw_unicode_escape")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")  # Joins pairs.
 
 
 def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
@@ -111,9 +117,6 @@ def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
 def _parse_item(file: DataFile, item: yaml.Node) -> None:
     fields = _fields(item)
     kind = next((each for each in _KINDS if each in fields), None)
-    if kind is None and "regex" in fields:
-        file.note("ignored a regex")
-        return
     if kind is None or "examples" not in fields:
         raise RowError('expected "intent", "synonym", "lookup" or "regex", with "examples"')
     name = _text(fields[kind])
@@ -126,12 +129,7 @@ def _parse_item(file: DataFile, item: yaml.Node) -> None:
         with file.row(line):
             if example is None:
                 raise RowError('an example must start with "- "')
-            if kind == "intent":
-                add_rasa(file, example, name, None)
-            elif kind == "synonym":
-                file.add_synonym(label, example, name)
-            else:
-                file.lookups[name].append(example)
+            add_item(file, kind, name, example, label)
 
 
 def _examples(file: DataFile, examples: yaml.Node) -> Iterator[tuple[int, str | None]]:

@@ -26,7 +26,7 @@ _DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
 def parse_json(line: str) -> Any:
-    if line.count("[") + line.count("{") > MAX_DEPTH and _depth(line) > MAX_DEPTH:
+    if is_too_deep(line):
         raise RowError(f"the line is nested over {MAX_DEPTH} deep")
     try:
         return _DECODER.decode(line)
@@ -36,9 +36,11 @@ def parse_json(line: str) -> Any:
         raise RowError(f"the line is not valid JSON: {error}") from None
 
 
-def _depth(line: str) -> int:
-    steps = (_NESTING.get(found[0], 0) for found in _STRING_OR_BRACKET.finditer(line))
-    return max(accumulate(steps), default=0)
+def is_too_deep(text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return False
+    steps = (_NESTING.get(found[0], 0) for found in _STRING_OR_BRACKET.finditer(text))
+    return any(depth > MAX_DEPTH for depth in accumulate(steps))
 
 
 def fields_of(record: Any) -> dict[str, Any]:
@@ -69,6 +71,19 @@ def strings_field(fields: dict[str, Any], name: str) -> list[str] | None:
     if value is None or (isinstance(value, list) and all(isinstance(each, str) for each in value)):
         return value
     raise RowError(f'"{name}" must be a list of strings')
+
+
+def required_string(fields: dict[str, Any], *names: str) -> str:
+    if not (value := string_field(fields, *names) or "").strip():
+        raise RowError(f'expected "{names[0]}"')
+    return value
+
+
+def list_field(fields: dict[str, Any], name: str) -> list[Any]:
+    """Gives a list, which is empty if the key is absent or null."""
+    if not isinstance(value := fields.get(name) or [], list):
+        raise RowError(f'"{name}" must be a list')
+    return value
 
 
 def unlabelled_utterance(fields: dict[str, Any]) -> Utterance:

@@ -44,15 +44,14 @@ class RowPolicy:
                 usable.append(utterance)
             else:
                 wanted = ("slot labels" if name == "slots" else name for name in self.needs)
-                file.bad_rows.append((line, f"the row has no {' and no '.join(wanted)}"))
+                file.add_bad_row(line, f"the row has no {' and no '.join(wanted)}", utterance.text)
         file.bad_rows.sort()
         problems = file.describe_bad_rows()
         if problems and not self.skip_bad_rows:
-            first, *others = problems[:_SHOWN_BAD_ROWS]
+            first = file.describe(file.bad_rows[0], f" Fix the row, or {self.how_to_skip}.")
+            others = problems[1:_SHOWN_BAD_ROWS]
             total = [f"The file has {len(problems):,} bad rows in all."] if others else []
-            raise UserError(
-                "\n".join([f"{first} Fix the row, or {self.how_to_skip}.", *others, *total])
-            )
+            raise UserError("\n".join([first, *others, *total]))
         if problems:
             self.tell("\n".join([f"{file.path}: skipped {len(problems):,} bad rows:", *problems]))
         if excluded:

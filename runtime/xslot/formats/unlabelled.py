@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from xslot.formats.data_file import DataFile
 from xslot.formats.folders import find_files, is_named_like_data
+from xslot.formats.opening import unparsed_file
 from xslot.formats.paths import DataPath, DataPaths, data_paths, language_in_name
-from xslot.formats.reading import read_files, unparsed_file
+from xslot.formats.reading import read_files
 from xslot.text.utterance import Utterance
 
 
@@ -19,7 +20,7 @@ def read_unlabelled(paths: DataPaths, encoding: str | None = None) -> Iterator[D
 
 
 def _read(source: DataPath, encoding: str | None) -> list[DataFile]:
-    if not is_named_like_data(source.path):
+    if not is_named_like_data(source.path) and not source.path.is_dir():
         return [_read_plain(source, encoding)]
     files = list(read_files(source, encoding=encoding))
     for file in files:

@@ -8,6 +8,8 @@ from xslot.errors import RowError
 from xslot.text.tokens import BLANKS, Offsets
 
 OUTSIDE = "O"
+_OUTSIDE_NAMES = (OUTSIDE, "NOLABEL")
+_PREFIXES = ("B-", "I-", "M-", "E-", "L-", "S-", "U-")
 ROLE_SEPARATOR = "\x1f"  # No label can hold it, as it cannot be printed.
 
 
@@ -66,20 +68,24 @@ def strict_bio(tags: tuple[str, ...]) -> tuple[str, ...]:
     return spans_to_tags(tags_to_spans(tags), len(tags))
 
 
+def is_tag(written: str) -> bool:
+    """Tells whether `parse_tags` would take it."""
+    has_label = written[:2].upper() in _PREFIXES and len(written) > 2
+    return (has_label and ROLE_SEPARATOR not in written) or written.upper() in _OUTSIDE_NAMES
+
+
 @lru_cache(maxsize=1 << 16)  # Also lets the many rows with equal tags share one tuple.
 def parse_tags(written: tuple[str, ...], num_tokens: int) -> tuple[str, ...]:
-    """Checks tags in IOB1, BIO, BIOES or BIOUL, and returns them with `B-` and `I-` alone."""
+    """Checks tags in IOB1, BIO, BIOES, BMES or BIOUL, and gives them as BIO."""
     if len(written) != num_tokens:
         raise RowError(f"{num_tokens} tokens but {len(written)} tags")
     tags = []
     span_ended = False
     for tag in written:
         prefix, label = tag[:2].upper(), tag[2:]
-        if tag.upper() in (OUTSIDE, "NOLABEL"):
+        if tag.upper() in _OUTSIDE_NAMES:
             tags.append(OUTSIDE)
-        elif (
-            prefix in ("B-", "I-", "E-", "L-", "S-", "U-") and label and ROLE_SEPARATOR not in label
-        ):
+        elif is_tag(tag):
             begins = span_ended or prefix in ("B-", "S-", "U-")
             tags.append(f"B-{label}" if begins else f"I-{label}")
         else:

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from xslot.errors import EncodingError, RowError
@@ -65,6 +66,12 @@ class Utterance:
         if self._tags is None:
             self._tags = slots_to_tags(self.slots, self.offsets)
         return self._tags
+
+    @property
+    def joined(self) -> list[bool]:
+        """Tells for each token whether it follows the one before it with no space."""
+        pairs = pairwise([(-1, -1), *self.offsets])
+        return [start == previous_end for (_, previous_end), (start, _) in pairs]
 
     def with_tags(self, written: Sequence[str]) -> "Utterance":
         """Gives a copy whose slots are those of the tags, in any usual scheme."""

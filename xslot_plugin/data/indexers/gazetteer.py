@@ -14,7 +14,8 @@ class GazetteerIndexer(TokenIndexer):
         """Counts nothing: the types come from the gazetteer, not from the data."""
 
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list]:
-        features = self.gazetteer.features([token.text for token in tokens])
+        joined = [getattr(token, "is_joined", False) for token in tokens]
+        features = self.gazetteer.features([token.text for token in tokens], joined)
         # Stock models take their mask from `token_ids`, and a feature of 0 is no padding.
         return {"token_ids": [UNKNOWN] * len(tokens), "features": features}
 

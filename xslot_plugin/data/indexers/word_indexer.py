@@ -18,11 +18,12 @@ Counter = dict[str, dict[str, int]]
 
 
 class LanguageToken(Token):
-    __slots__ = ("language",)
+    __slots__ = ("is_joined", "language")
 
-    def __init__(self, text: str, language: str | None) -> None:
+    def __init__(self, text: str, language: str | None, is_joined: bool = False) -> None:
         super().__init__(text)
         self.language = language
+        self.is_joined = is_joined  # To the token before it, with no space
 
 
 def known_languages(vocab: Vocabulary) -> list[str]:
