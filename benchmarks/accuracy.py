@@ -4,12 +4,14 @@
 
 Finished runs are kept, so the table grows over several calls. With no job it is only printed.
 A job `es-zero/distilled` is `fast`, taught by seed 1 of `es-zero/accurate`.
+The recipe `default` is what `init` writes with no `--recipe`.
 """
 
 import argparse
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -59,6 +61,29 @@ def spanish_sample():
     return ["--train", "es=data/schuster/es/train-es.3per.tsv"]
 
 
+def massive(split, code):
+    return f"{code}=data/massive/{LOCALES[code]}.jsonl#{split}"
+
+
+def massive_english(train, targets=()):
+    options = ["--train", train, "--dev", massive("dev", "en")]
+    return options + [each for code in targets for each in ("--target", code)]
+
+
+def clinc(name):
+    return ["--train", f"en=data/clinc150/{name}.jsonl", "--dev", "en=data/clinc150/dev.jsonl"]
+
+
+LOCALES = {
+    each[:2]: each for each in ("en-US", "de-DE", "fr-FR", "tr-TR", "ar-SA", "ja-JP", "th-TH")
+}
+SIX = list(LOCALES)[1:]
+ELEVEN = [*SIX, "es", "ru", "zh", "hi", "ko"]
+MASSIVE, TEN_SHOT = (
+    [massive("test", code) for code in LOCALES],
+    "en=data/massive/10-shot/en-US.jsonl",
+)
+CLINC = ["en=data/clinc150/test.jsonl", "--off-topic", "en=data/clinc150/oos-test.jsonl"]
 ES, TH = schuster("test", "es"), schuster("test", "th")
 DE, ATIS = "data/xsid/de.test.conll", "en=data/atis/test"
 # The test set, and the options of `init` given a folder for files.
@@ -78,6 +103,18 @@ SETTINGS = {
     "es-all": (ES, lambda at: labelled("en", "es")),
     "th-all": (TH, lambda at: labelled("en", "th")),
     "atis": (ATIS, lambda at: ["--train", "en=data/atis/train", "--dev", "en=data/atis/valid"]),
+    "klue": (
+        "ko=data/klue/test.jsonl",
+        lambda at: ["--train", "ko=data/klue/train.jsonl", "--dev", "ko=data/klue/dev.jsonl"],
+    ),
+    "massive": (MASSIVE, lambda at: massive_english(massive("train", "en"), ELEVEN)),
+    "massive-10": (
+        [massive("test", code) for code in ("en", "de", "fr", "th")],
+        lambda at: massive_english(TEN_SHOT, ["de", "fr", "th"]),
+    ),
+    "massive-10-en": (MASSIVE[0], lambda at: massive_english(TEN_SHOT)),
+    "clinc-10": (CLINC, lambda at: clinc("train-10-shot")),
+    "clinc": (CLINC, lambda at: clinc("train")),
 }
 
 
@@ -93,23 +130,50 @@ def measure(root, job, seed):
     with FileLock(project / "lock"):
         if not (project / "experiment.jsonnet").exists():
             teacher = ["--teacher", root / setting / "accurate/1/model.tar.gz"]
-            chosen = teacher if recipe == "distilled" else ["--recipe", recipe]
+            chosen = {"distilled": teacher, "default": []}.get(recipe, ["--recipe", recipe])
             allennlp("xslot", "init", project, "--force", *chosen, *options(project))
     run, config = project / str(seed), project / f"{seed}.jsonnet"
     if not (run / "test.json").exists():
         config.write_text(f"(import 'experiment.jsonnet') + {{ seed:: {seed} }}")
-        allennlp("train", config, "-s", run, "--force", "--file-friendly-logging")
-        allennlp("evaluate", run / "model.tar.gz", test, "--output-file", run / "test.json")
+        if not (run / "model.tar.gz").exists():
+            start = time.perf_counter()
+            allennlp("train", config, "-s", run, "--force", "--file-friendly-logging")
+            (run / "seconds").write_text(f"{time.perf_counter() - start:.0f}")
+        data = [test] if isinstance(test, str) else test
+        allennlp(
+            "xslot", "report", run / "model.tar.gz", *data, "--output", run / "test.html", "--force"
+        )
+
+
+def figures(report):
+    """Gives each language's scores, and the mean of the languages other than English."""
+    names = ("slot_f1", "intent_accuracy", "exact_match", "slot_ece", "intent_ece", "rejected")
+    rows = {
+        row["language"]: {name: row[name] for name in names if row.get(name) is not None}
+        for row in report["scores"]
+        if row["language"] != "all"
+    }
+    others = [scores for code, scores in rows.items() if code != "en"]
+    if len(others) > 1:
+        rows["mean"] = {name: fmean(each[name] for each in others) for name in others[0]}
+    if off_topic := report["scope"]["off_topic"]:
+        rows["off-topic"] = {name: off_topic[name] for name in ("auroc", "recall")}
+    return rows
 
 
 def print_table(root):
     for project in sorted(root.glob("*/*/")):
-        runs = [json.loads(path.read_text()) for path in project.glob("*/test.json")]
-        cells = []
-        for metric in ("slot_f1", "intent_accuracy") if runs else ():
-            scores = [100 * run[metric] for run in runs]
-            cells.append(f"{fmean(scores):.2f}" + (f" ± {stdev(scores):.2f}" if runs[1:] else ""))
-        print(f"{project.relative_to(root)!s:26}{' / '.join(cells):32}{len(runs)} seeds")
+        paths = sorted(project.glob("*/test.json"))
+        runs = [figures(json.loads(path.read_text())) for path in paths]
+        seconds = ", ".join(path.read_text() for path in project.glob("*/seconds"))
+        print(f"{project.relative_to(root)}: {len(runs)} seeds, trained in {seconds} s")
+        for row, names in runs[0].items() if runs else ():
+            cells = []
+            for name in names:
+                scores = [100 * run[row][name] for run in runs]
+                spread = f" ± {stdev(scores):.2f}" if runs[1:] else ""
+                cells.append(f"{name} {fmean(scores):.2f}{spread}")
+            print(f"  {row:10}{', '.join(cells)}")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,43 @@
 """The public files that `fetch` knows."""
 
+import io
+import json
 import re
-from collections.abc import Callable
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import IO, NamedTuple
+
+
+def zip_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                yield name, member
+
+
+def _tar_members(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=file, mode="r|*") as archive:
+        for member in archive:
+            if member.isfile() and (content := archive.extractfile(member)):
+                yield member.name, content
+
+
+def _clinc_splits(file: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Writes each list of texts and intents as JSON lines."""
+    for name, rows in dict(json.load(file)).items():
+        lines = (json.dumps({"text": text, "intent": intent}) + "\n" for text, intent in rows)
+        yield name, io.BytesIO("".join(lines).encode())
 
 
 class Download(NamedTuple):
-    """One file to fetch. `target` is its path or, for a zip, gives one for each wanted member."""
+    """One file to fetch. `target` is its path, or gives one for each part that is wanted."""
 
     urls: tuple[str, ...]  # Tried in order
     target: str | Callable[[str], str | None]
+    # For a file that must be taken apart: gives the name and content of each part.
+    parts: Callable[[IO[bytes]], Iterator[tuple[str, IO[bytes]]]] = zip_members
 
 
 class Resource(NamedTuple):
@@ -27,6 +54,8 @@ _SCHUSTER = (
     "https://download.pytorch.org/data/multilingual_task_oriented_dialog_slotfilling.zip",
     "https://fb.me/multilingual_task_oriented_data",
 )
+_MASSIVE = "https://amazon-massive-nlu-dataset.s3.amazonaws.com/amazon-massive-dataset-1.1.tar.gz"
+_CLINC = "https://raw.githubusercontent.com/clinc/oos-eval/master/data/data_full.json"
 _NON_COMMERCIAL = "CC BY-NC 4.0 (no commercial use)"
 
 
@@ -40,12 +69,24 @@ def _glove_member(name: str) -> str | None:
     return f"vectors/{name}" if name == "glove.6B.100d.txt" else None
 
 
+def _massive_member(name: str) -> str | None:
+    match = re.fullmatch(r"[a-z]{2}-[A-Z]{2}\.jsonl", PurePosixPath(name).name)
+    return f"massive/{match[0]}" if match else None
+
+
+def _clinc_member(name: str) -> str | None:
+    is_split = re.fullmatch(r"(oos_)?(train|val|test)", name)
+    return f"clinc150/{name.replace('_', '-').replace('val', 'dev')}.jsonl" if is_split else None
+
+
 def _single(licence: str, url: str, folder: str) -> Resource:
     return Resource(licence, [Download((url,), f"{folder}/{url.rpartition('/')[2]}")])
 
 
 CATALOGUE = {
     "schuster": Resource("CC BY-SA", [Download(_SCHUSTER, _schuster_member)]),
+    "massive": Resource("CC BY 4.0", [Download((_MASSIVE,), _massive_member, _tar_members)]),
+    "clinc150": Resource("CC BY 3.0", [Download((_CLINC,), _clinc_member, _clinc_splits)]),
     "atis": Resource(
         "none stated; derived from corpora that the LDC licenses",
         [

@@ -8,6 +8,7 @@ Example:
 
 import argparse
 import shutil
+import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -75,17 +76,19 @@ def _fetch(url: str, download: Download, args: argparse.Namespace) -> Iterator[P
         args.into.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=args.into) as packed:
             _download(url, packed)
-            with zipfile.ZipFile(packed) as archive:
-                wanted = {name: at for name in archive.namelist() if (at := download.target(name))}
-                if not wanted:
-                    raise DownloadError("the zip holds none of the expected files")
-                for name, target in wanted.items():
+            packed.seek(0)
+            is_expected = False
+            for name, member in download.parts(packed):
+                if target := download.target(name):
+                    is_expected = True
                     if not _is_kept(args.into / target, args):
-                        with archive.open(name) as member, _new_file(args.into / target) as file:
+                        with _new_file(args.into / target) as file:
                             shutil.copyfileobj(member, file)
                         yield args.into / target
-    except zipfile.BadZipFile as error:
-        raise DownloadError(f"the answer is not a sound zip file ({error})") from error
+            if not is_expected:
+                raise DownloadError("the answer holds none of the expected files")
+    except (zipfile.BadZipFile, tarfile.TarError, EOFError, ValueError, TypeError) as error:
+        raise DownloadError(f"the answer is not the expected file ({error})") from error
     except OSError as error:
         raise UserError(f"{args.into}: could not be written ({error}).") from error
 
@@ -108,7 +111,21 @@ def _download(url: str, file: IO[bytes]) -> None:
             with Tqdm.tqdm(total=total, unit="B", unit_scale=True, desc=name) as progress:
                 for block in response.iter_content(1 << 20):
                     progress.update(file.write(block))
+    except requests.exceptions.SSLError as error:
+        raise DownloadError(
+            f"its certificate was not accepted ({_root_cause(error)}). If your network has its own "
+            "authority, name that one's file in REQUESTS_CA_BUNDLE"
+        ) from error
+    except requests.exceptions.ProxyError as error:
+        raise DownloadError(
+            f"the proxy failed ({_root_cause(error)}). Check HTTPS_PROXY and HTTP_PROXY"
+        ) from error
     except (requests.ConnectionError, requests.Timeout) as error:
         raise DownloadError("the server could not be reached. Are you offline?") from error
     except requests.RequestException as error:
         raise DownloadError(f"the download broke off ({error})") from error
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    earlier = error.__cause__ or error.__context__
+    return error if earlier is None else _root_cause(earlier)

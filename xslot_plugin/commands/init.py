@@ -29,6 +29,7 @@ from xslot_plugin.commands.outputs import add_force, check_outputs
 from xslot_plugin.crosslingual.dictionaries import (
     given_dictionaries,
     scarce_languages,
+    similar_words,
     source_language,
     with_induced,
 )
@@ -39,10 +40,13 @@ from xslot_plugin.data.vectors import WordVectors
 from xslot_plugin.reports.faults import a_screen_of, unread_labels
 from xslot_plugin.reports.survey import survey
 from xslot_plugin.scaffold import recipes
+from xslot_plugin.scaffold.encoders import encoder_for
 from xslot_plugin.scaffold.holdout import hold_out
 from xslot_plugin.scaffold.project import Project
+from xslot_plugin.scaffold.schedule import schedule, training_time
 
 _SAMPLE = Path(recipes.__file__).with_name("sample")
+_TAUGHT_SIZES = range(250, 5000)  # The rows with which `fast` gains enough from a teacher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(option, action="append", default=[], metavar=metavar, help=explanation)
 
     parser.add_argument("folder", type=Path, metavar="DIR", help="where to write")
-    parser.add_argument("--recipe", choices=recipes.RECIPES, default="fast")
+    parser.add_argument(
+        "--recipe", choices=recipes.RECIPES, help="accurate, or fast with --vectors or --teacher"
+    )
     repeatable("--train", "LANG=PATH", "training data: a file or a folder")
     repeatable("--dev", "LANG=PATH", "data to choose the best epoch on")
     repeatable("--target", "LANG", "a language to serve that has no labelled data")
@@ -60,12 +66,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable("--vectors", "LANG=PATH", "aligned vector files, in place of the encoder's")
     repeatable("--exclude-intent", "INTENT", "leave out this intent's rows")
     parser.add_argument("--skip-bad-rows", action="store_true", help="list them and go on")
-    parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="a Hugging Face encoder")
+    parser.add_argument("--encoder", help="a Hugging Face encoder, or a folder that holds one")
     add_encoding(parser)
     add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    args.recipe = args.recipe or ("fast" if args.vectors or args.teacher else "accurate")
     _check_options(args)
     targets = {_language(code) for code in args.target}
     if not args.train:
@@ -78,29 +85,46 @@ def run(args: argparse.Namespace) -> None:
     targets |= given.keys() | {each.language for each in text if each.language}
     if args.recipe != "weight-transfer":
         targets |= scarce_languages(train)
+    encoder = args.encoder or _encoder(args.recipe, targets | {row.language for row in train})
     project = Project(
         args.folder,
         args.recipe,
         recipes.stages(args.recipe, train, dev),
-        args.encoder,
+        encoder,
         vectors=_checked_vectors(args.vectors, {each.language for each in train} | targets),
         targets=sorted(targets),
         source=source_language(train),
         files=train_files,
         text=text,
         is_taught=args.teacher is not None,
+        has_teacher=args.recipe == "fast"
+        and not (args.vectors or args.teacher)
+        and len(train) in _TAUGHT_SIZES,
     )
     data = list(data_inputs([args.train, args.dev, args.unlabelled, args.dictionary, args.vectors]))
-    inputs = [*data, *archive_inputs(args.teacher), Path(args.encoder)]
+    inputs = [*data, *archive_inputs(args.teacher), Path(encoder)]
     check_outputs(project.paths(), inputs, force=args.force)
     refuse_output_within(data, args.folder / "data")
-    space = FileSpace(WordVectors(project.vectors)) if args.vectors else EncoderSpace(args.encoder)
+    space = FileSpace(WordVectors(project.vectors)) if args.vectors else EncoderSpace(encoder)
     if args.teacher is not None:
         project.text = taught(args.teacher, text)
     project.dictionaries = with_induced(given, project.targets, train, text, space)
+    if project.has_teacher:
+        project.similar_words = similar_words(train, space)
+        project.has_teacher = bool(project.similar_words.entries)
+    del space  # Writing loads the encoder again.
     for message in project.write():
         print(message)
-    _report(args.folder, project.stages[-1], project.targets)
+    _report(project)
+
+
+def _encoder(recipe: str, languages: set[str | None]) -> str:
+    name, lacking = encoder_for(languages)
+    if recipe != "accurate":  # The subwords of both are the same.
+        return DEFAULT_ENCODER
+    if lacking:
+        print(f"The default encoder was not taught {', '.join(lacking)}, so {name} is used.")
+    return name
 
 
 def _check_options(args: argparse.Namespace) -> None:
@@ -179,7 +203,8 @@ def _checked_vectors(paths: list[str], languages: set[str | None]) -> dict[str, 
     return vectors
 
 
-def _report(folder: Path, stage: recipes.Stage, targets: list[str]) -> None:
+def _report(project: Project) -> None:
+    folder, stage, targets = project.folder, project.stages[-1], project.targets
     if stage.dev:
         print(f"Training on {len(stage.train):,} rows, with {len(stage.dev):,} dev rows.")
     else:
@@ -188,6 +213,11 @@ def _report(folder: Path, stage: recipes.Stage, targets: list[str]) -> None:
             "dev data to choose an epoch, to measure scores or to calibrate confidences."
         )
     if unlabelled := sorted(set(targets) - {each.language for each in stage.train}):
-        print(f"With no labelled data, {', '.join(unlabelled)} will take the shared route.")
+        print(f"With no labelled rows, {', '.join(unlabelled)} cannot be scored.")
+    if project.tuned_encoder is not None:
+        plan = schedule("accurate", stage.train)
+        time = training_time(plan, stage.train, project.tuned_encoder.layer_weights)
+        what = "Training the teacher" if project.has_teacher else "Training"
+        print(f"{what} will take about {time} on this machine's CPU, and less on a GPU.")
     config, run = (shlex.quote(str(folder / name)) for name in ("experiment.jsonnet", "run"))
     print(f"The data was copied into {folder / 'data'}. Next:\n  allennlp train {config} -s {run}")

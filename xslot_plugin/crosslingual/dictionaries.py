@@ -12,7 +12,7 @@ from xslot.text.languages import primary_language
 from xslot.text.tokens import normalize_word
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.induction import Inducer
-from xslot_plugin.crosslingual.spaces import Space
+from xslot_plugin.crosslingual.spaces import ANY_LANGUAGES, Space
 
 _SCARCE_ROWS = 500
 
@@ -89,4 +89,14 @@ def with_induced(
         )
         if entries := induce(target, text, own.entries):
             dictionaries[target] = ProjectDictionary(entries, own.origins)
+        elif ANY_LANGUAGES not in dictionaries and (entries := induce(ANY_LANGUAGES, [], {})):
+            print(f"There is no list of the words of {target}, so words of any language stand in.")
+            dictionaries[ANY_LANGUAGES] = ProjectDictionary(entries)
     return dictionaries
+
+
+def similar_words(train: list[Utterance], space: Space) -> ProjectDictionary:
+    """Finds words that are near in meaning to the training words, in their own language."""
+    source = source_language(train)
+    induce = Inducer(space, source, [each for each in train if each.language == source])
+    return ProjectDictionary(induce.neighbours(source or "en", count=12, decay=0.9))

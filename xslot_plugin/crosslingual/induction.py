@@ -3,14 +3,15 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from xslot.formats.dictionary import Dictionary
+from xslot.formats.dictionary import FILLERS, Dictionary
 from xslot.text.tokens import normalize_word
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.alignment import align
-from xslot_plugin.crosslingual.spaces import Space, nearest
+from xslot_plugin.crosslingual.spaces import Space, centred, nearest
 
 Words = tuple[str, ...]
 
@@ -22,9 +23,11 @@ _LONGEST_PHRASE = 4
 _LEFT_OUT = 0.5  # Of a sighting: a word may go unaligned only because the pair is rough.
 _UNSEEN = 0.1  # Of a sighting, for a given translation that the target text lacks.
 _MIN_SHARE = 0.02
-_NEAR_WORDS = 15
-# Neighbours are poor translations, so beside better ones they serve only the commonest words.
-_FILLED_WORDS, _FILLED_WORDS_ALONE = 300, 3000
+_NEAR_WORDS = 3
+_FILLED_WORDS = 2500
+_ENCODED_WORDS = 3000
+_RARITY_COST = 0.04  # Of CSLS, for each factor of e in a word's rank
+_FILLERS = 30
 
 
 class Inducer:
@@ -35,6 +38,7 @@ class Inducer:
         self._sentences = _sentences(source, _MAX_SOURCE_ROWS)
         self._vectors: np.ndarray | None = None
         self._counts = Counter(word for each in source for word in map(normalize_word, each.tokens))
+        self._common = [w for w, _ in self._counts.most_common() if _is_word(w)][:_FILLED_WORDS]
 
     def __call__(self, language: str, text: Sequence[Utterance], given: Dictionary) -> Dictionary:
         """Adds to `given` what the target `text` shows, and fills the gaps from the space."""
@@ -43,7 +47,7 @@ class Inducer:
         if len(sentences) >= _MIN_TARGET_ROWS and self._sentences:
             seen = {word for words in sentences for word in words}
             found = _merged(self._sightings(language, sentences, given), given, seen)
-        return self._neighbours(language, found) | found
+        return self.neighbours(language) | found
 
     def _sightings(self, language: str, target: dict[Words, str], given: Dictionary) -> Dictionary:
         """Users ask for the same things in every language, so a target sentence's nearest source
@@ -82,30 +86,37 @@ class Inducer:
         numbered = [([our_ids[w] for w in one], [their_ids[w] for w in two]) for one, two in pairs]
         return align(numbered, np.vectorize(likeness))
 
-    def _neighbours(self, language: str, found: Dictionary) -> Dictionary:
-        common = [word for word, _ in self._counts.most_common() if _is_word(word)]
-        common = common[: _FILLED_WORDS if found else _FILLED_WORDS_ALONE]
-        letters = {letter for each in found.values() for phrase in each for letter in phrase}
-        candidates = [
-            word
-            for word in self._space.vocabulary(language)
-            if _is_word(word)
-            and word not in self._counts
-            and (not found or letters.issuperset(word))
-        ]
-        if not candidates or not common:
+    def neighbours(self, language: str, count: int = _NEAR_WORDS, decay: float = 0.5) -> Dictionary:
+        """Finds each common word's nearest words in the language, preferring its common ones."""
+        listed = list(filter(_is_word, self._space.vocabulary(language)))
+        words = [word for word in listed if word not in self._counts]
+        if not words or not self._common:
             return {}
-        vectors = self._space.words(common, self._language)
-        near = nearest(vectors, self._space.words(candidates, language), _NEAR_WORDS)
-        return {
-            word: {candidates[row]: round(1 / (1 + rank / 4), 2) for rank, row in enumerate(rows)}
-            for word, vector, rows in zip(common, vectors, near, strict=True)
+        rough, own = self._space.words(words, language), self._common_vectors
+        costs = _RARITY_COST * np.log(50 + np.arange(len(words), dtype=np.float32))
+        # Encoding takes long, so a rarer word must first show that it may be near.
+        likely = nearest(own[0], rough, _NEAR_WORDS, costs).ravel()
+        rows = np.union1d(np.arange(min(len(words), _ENCODED_WORDS)), likely)
+        words = [words[row] for row in rows]
+        theirs = rough[rows], self._space.texts(words, language)
+        both = (np.hstack(list(map(centred, each))) for each in (own, theirs))
+        near = nearest(next(both), next(both), count, costs[rows])
+        found = {
+            word: {words[row]: round(decay**rank, 2) for rank, row in enumerate(places)}
+            for word, vector, places in zip(self._common, own[0], near, strict=True)
             if vector.any()
         }
+        fillers = {word: round(8 / (8 + rank), 2) for rank, word in enumerate(listed[:_FILLERS])}
+        return found | {FILLERS: fillers}
+
+    @cached_property
+    def _common_vectors(self) -> tuple[np.ndarray, np.ndarray]:
+        words, language = self._common, self._language
+        return self._space.words(words, language), self._space.texts(words, language)
 
 
 def _is_word(word: str) -> bool:
-    return any(map(str.isalpha, word))
+    return any(map(str.isalpha, word)) and not any(map(str.isdigit, word))
 
 
 def _sentences(rows: Sequence[Utterance], limit: int) -> dict[Words, str]:

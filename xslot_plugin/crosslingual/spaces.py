@@ -10,9 +10,11 @@ from torch.nn import functional
 
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.word_encoder import WordEncoder
+from xslot_plugin.crosslingual.word_lists import common_words, in_own_script
 from xslot_plugin.data.vectors import WordVectors
 from xslot_plugin.modules.cpu.precision import use_bfloat16
 
+ANY_LANGUAGES = "mul"  # ISO 639's code for several languages
 _HUB_NEIGHBOURS = 10
 _COMMON_WORDS = 50_000
 
@@ -25,7 +27,7 @@ class Space(Protocol):
         """Gives rougher vectors, which are quick to get for a whole vocabulary."""
 
     def vocabulary(self, language: str) -> list[str]:
-        """Lists words that may be the language's."""
+        """Lists the language's words, the commonest first, or none if they are not known."""
 
 
 class EncoderSpace:
@@ -38,14 +40,15 @@ class EncoderSpace:
 
     def texts(self, texts: Sequence[str], language: str | None) -> np.ndarray:
         with torch.autocast("cpu", enabled=use_bfloat16("auto", torch.device("cpu"))):
-            return self._encoder(texts)
+            return self._encoder(self._encoder.recased(texts))
 
     def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
-        return self._encoder.without_context(words)
+        return self._encoder.without_context(self._encoder.recased(words))
 
     def vocabulary(self, language: str) -> list[str]:
-        """Lists the words of all languages, as an encoder does not say which a piece is in."""
-        return self._encoder.whole_words
+        if language == ANY_LANGUAGES:
+            return self._encoder.whole_words
+        return common_words(language) or in_own_script(language, self._encoder.whole_words)
 
 
 class FileSpace:
@@ -64,15 +67,21 @@ class FileSpace:
         return self._vectors.words(language)[:_COMMON_WORDS]
 
 
-def nearest(queries: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
-    """Gives each query's nearest keys by CSLS (Conneau et al. 2018), which discounts hubs."""
-    # Centring each side takes away what marks its language. One vector has no such centre.
-    these, those = (
-        functional.normalize(torch.from_numpy(each - each.mean(axis=0) * (len(each) > 1)))
-        for each in (queries, keys)
-    )
+def centred(vectors: np.ndarray) -> np.ndarray:
+    """Takes away what marks their language, and gives length 1. One vector has no such centre."""
+    moved = vectors - vectors.mean(axis=0) * (len(vectors) > 1)
+    return functional.normalize(torch.from_numpy(moved)).numpy()
+
+
+def nearest(
+    queries: np.ndarray, keys: np.ndarray, count: int, costs: np.ndarray | None = None
+) -> np.ndarray:
+    """Gives each query's nearest keys by CSLS (Conneau et al. 2018), less each key's cost."""
+    these, those = (torch.from_numpy(centred(each)) for each in (queries, keys))
     near = min(_HUB_NEIGHBOURS, len(these))
     hubness = torch.cat([(part @ these.T).topk(near).values.mean(1) for part in those.split(512)])
+    if costs is not None:
+        hubness += torch.from_numpy(costs)
     count = min(count, len(those))
     found = [(2 * part @ those.T - hubness).topk(count).indices for part in these.split(512)]
     return torch.cat(found).numpy()

@@ -8,6 +8,7 @@ import torch
 from allennlp.common import Tqdm
 from more_itertools import chunked
 
+from xslot.features.subwords import spellings
 from xslot.text.tokens import normalize_word
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER, load_encoder, load_pretrained
 from xslot_plugin.modules.cpu.accelerate import accelerate
@@ -34,6 +35,12 @@ class WordEncoder:
 
     def __call__(self, words: Sequence[str]) -> np.ndarray:
         return torch.nn.functional.normalize(self._pooled(words) - self._centre).numpy()
+
+    def recased(self, texts: Sequence[str]) -> list[str]:
+        """Capitalises each text that then has fewer pieces, as `restore_case` does."""
+        capitalised = [spellings(text)[-1] for text in texts]
+        rows = zip(texts, capitalised, self._pieces(texts), self._pieces(capitalised), strict=True)
+        return [new if len(fewer) < len(own) else old for old, new, own, fewer in rows]
 
     @cached_property
     def whole_words(self) -> list[str]:
@@ -64,7 +71,7 @@ class WordEncoder:
         pieces = self.tokenizer(list(words), truncation=True, max_length=_MAX_PIECES)["input_ids"]
         order = sorted(range(len(words)), key=lambda index: len(pieces[index]))
         pooled = torch.empty(len(words), self._model.config.hidden_size)
-        for rows in Tqdm.tqdm(list(chunked(order, 256)), desc="encoding"):
+        for rows in Tqdm.tqdm(list(chunked(order, 256)), desc="encoding", leave=False, delay=20):
             inputs = {"input_ids": [pieces[row] for row in rows]}
             batch = self.tokenizer.pad(inputs, return_tensors="pt").to(self._device)
             mask = batch["attention_mask"][..., None]

@@ -31,6 +31,7 @@ TRAINING_OPTIONS = (
     "unlabelled",
     "taught",
     "unlabelled_share",
+    "extra_rows",
 )
 _MAX_REPEATS = 4  # Of an unlabelled row in one epoch.
 
@@ -56,6 +57,7 @@ class UtteranceLoader(DataLoader):
         unlabelled: Any = None,
         taught: Any = None,
         unlabelled_share: float = 0.3,
+        extra_rows: Optional[int] = None,
         seed: Optional[int] = None,
     ) -> None:
         if not isinstance(reader, UtteranceReader):
@@ -67,18 +69,18 @@ class UtteranceLoader(DataLoader):
         self._shuffle = shuffle
         self._upsample, self._max_rows = upsample, max_rows
         self._length_noise = length_noise
-        self._augmenters = augment or []
+        self.augmenters = augment or []
         self._seed = torch.initial_seed() if seed is None else seed
         self.utterances = _subsample(reader.utterances(data_path), sample or {}, self._seed)
         self.unlabelled = reader.unlabelled(unlabelled) if unlabelled else []
         self.unlabelled += reader.utterances(taught) if taught else []
-        for augmenter in self._augmenters:
+        for augmenter in self.augmenters:
             augmenter.study(self.utterances)
         self._rows = _rows_by_language(self.utterances)
         counts = (f"{len(rows):,} in {code or 'no language'}" for code, rows in self._rows.items())
         logger.info("Read utterances: %s", ", ".join(counts))
         labelled = len(self._upsampled(np.random.default_rng(0)))
-        self.extra_rows = min(
+        self.extra_rows = extra_rows or min(
             round(unlabelled_share * labelled), _MAX_REPEATS * len(self.unlabelled)
         )
         self.use_extra(self.unlabelled)
@@ -95,7 +97,7 @@ class UtteranceLoader(DataLoader):
         """Yields instances for the vocabulary: augmented ones too, as they bring words."""
         generator = random.Random(self._seed)
         changed = (self._augmented(each, generator) for each in self.utterances)
-        for utterance in chain(self.utterances, changed if self._augmenters else ()):
+        for utterance in chain(self.utterances, changed if self.augmenters else ()):
             instance = self.reader.text_to_instance(utterance)
             self.reader.apply_token_indexers(instance)
             yield instance
@@ -118,15 +120,23 @@ class UtteranceLoader(DataLoader):
         )
         return (self._tensors(rows, generator) for rows in self._plan(epoch))
 
+    def inputs(self, utterances: list[Utterance]) -> Iterator[TensorDict]:
+        """Batches any utterances as they are, in order of length, and with no labels."""
+        assert self._batcher is not None, "Call index_with first."
+        for _, batch in self._batcher.by_length(utterances):
+            yield batch | {"tokens": move_to_device(batch["tokens"], self._device)}
+
     def _tensors(self, rows: list[int], generator: random.Random) -> TensorDict:
         assert self._batcher is not None, "Call index_with first."
         utterances = [self._augmented(self._pool[row], generator) for row in rows]
         batch = self._batcher.labelled(utterances)
         metadata = batch.pop("metadata")  # Holds no tensors, and is slow to walk.
+        for each, row in zip(metadata, rows, strict=True):
+            each["unaugmented"] = self._pool[row].text
         return {**move_to_device(batch, self._device), "metadata": metadata}
 
     def _augmented(self, utterance: Utterance, generator: random.Random) -> Utterance:
-        for augment in self._augmenters:
+        for augment in self.augmenters:
             if generator.random() < augment.rate:
                 utterance = augment(utterance, generator)
         return utterance

@@ -2,7 +2,7 @@ import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Optional, TypedDict
+from typing import Any, NotRequired, Optional, TypedDict
 
 from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
 from allennlp.data.fields import LabelField, TextField
@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 class Metadata(TypedDict):
     words: list[str]  # Stock models look for these.
     utterance: Utterance
+    unaugmented: NotRequired[str]  # The text of the training row that it was made from
 
 
 @DatasetReader.register("xslot")

@@ -14,6 +14,7 @@ local for_real_text = {
   code_switching:: null,
   unlabelled:: null,
   taught:: null,
+  teacher:: null,
   vector_scale:: 8,
   inputs+: {
     aligned: (
@@ -26,12 +27,17 @@ local for_real_text = {
     upsample: 0.25,
     augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.5 }] + (
       if this.code_switching == null then []
-      else [{ type: 'xslot_code_switch', word_rate: 0.8 } + this.code_switching]
+      else [{ type: 'xslot_code_switch', word_rate: 0.8, reorder_rate: 0.15, filler_rate: 0.05 } + this.code_switching]
     ),
     unlabelled: this.unlabelled,
     taught: this.taught,
   },
-  trainer+: { callbacks: if this.unlabelled == null then [] else [{ type: 'xslot_self_training' }] },
+  trainer+: {
+    callbacks:
+      if this.teacher != null then [{ type: 'xslot_teacher' } + this.teacher]
+      else if this.unlabelled != null then [{ type: 'xslot_self_training' }]
+      else [],
+  },
 };
 
 // One model for all languages.
@@ -44,7 +50,13 @@ local joint = xslot { inputs:: {} } + for_real_text + {
     },
     intent_weight: 0.3,
   },
-  data_loader+: { augment+: [{ type: 'xslot_swap_values', rate: 0.6 }] },
+  data_loader+: {
+    augment+: [
+      { type: 'xslot_swap_values', rate: 0.6 },
+      { type: 'xslot_vary_values', rate: 0.3 },
+      { type: 'xslot_typos', rate: 0.1 },
+    ],
+  },
   trainer+: {
     learning_rate_scheduler: { type: 'slanted_triangular', cut_frac: 0.05 },
     grad_norm: 1.0,
@@ -68,24 +80,35 @@ local joint = xslot { inputs:: {} } + for_real_text + {
     local this = self,
     encoder_name:: error 'Set "encoder_name" to a Hugging Face encoder.',
     encoder_rate:: 0.0002,
+    anchor_weight:: 1.0,
     inputs+: {
       aligned: null,
       transformer: xslot.transformer(this.encoder_name, {
         // Pieces that training never sees must stay aligned with those that it does.
         freeze: 0.33,
+        store_embeddings: true,
         settings: { attention_probs_dropout_prob: 0 },
-      }) + naturally_spaced,
+      }) + naturally_spaced + { indexer+: { restore_case: true } },
     },
-    model+: { encoder: { type: 'pass_through' }, dropout: 0.05 },
-    data_loader+: { upsample: 0.5 },
+    model+: {
+      encoder: { type: 'pass_through' },
+      intent_head: { type: 'xslot_prototypes', anchor_weight: this.anchor_weight },
+      slot_prior: true,
+    },
+    data_loader+: { upsample: 0.5, length_noise: 1.0 },
     trainer+: {
       optimizer: {
         type: 'adamw',
-        lr: 0.002,
+        lr: 0.004,
         weight_decay: 0.01,
-        parameter_groups: [[['token_embedder_transformer'], { lr: this.encoder_rate }]],
+        parameter_groups: [
+          [['token_embedder_transformer'], { lr: this.encoder_rate }],
+          [['crf'], { lr: 0.02 }],
+        ],
       },
-      moving_average: { type: 'exponential', decay: 0.99 },
+      // While the rate is high, an epoch can win on a small dev set only by luck.
+      validation_start: 0.6,
+      patience: 3,
     },
   },
 

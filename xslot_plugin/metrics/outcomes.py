@@ -16,6 +16,7 @@ class Outcome:
 
     def __init__(self, prediction: Prediction) -> None:
         self.gold = gold = prediction.utterance
+        self.scope = prediction.scope
         self._is_tagged = gold.slots is not None and prediction.slots is not None
         self._slots = (prediction.slots or []) if self._is_tagged else []
         self._intent = None if gold.intent is None else prediction.intent

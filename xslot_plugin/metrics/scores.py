@@ -1,7 +1,7 @@
 """Slot and intent scores, overall and for each language, from counts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 
 from xslot_plugin.metrics.outcomes import Outcome
@@ -65,3 +65,10 @@ def fractions(counts: Counter[str]) -> dict[str, tuple[int, int]]:
 
 def ratios(counts: Counter[str]) -> dict[str, float]:
     return {name: part / max(whole, 1) for name, (part, whole) in fractions(counts).items()}
+
+
+def summary(scores: Mapping[str, float], suffix: str = "") -> str:
+    """Words the main scores for a terminal. `suffix` picks a language's, as `_de` does."""
+    names = {"slot_f1": "slot F1", "intent_accuracy": "intents", "exact_match": "exact match"}
+    found = {name: scores[key + suffix] for key, name in names.items() if key + suffix in scores}
+    return ", ".join(f"{name} {100 * score:.1f}" for name, score in found.items())

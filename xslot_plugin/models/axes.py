@@ -11,7 +11,9 @@ from xslot.errors import UserError
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.gazetteer import GazetteerEmbedder
 from xslot_plugin.modules.embedders.table import KnownEmbedding
-from xslot_plugin.modules.heads.intents import IntentHead
+from xslot_plugin.modules.heads.intents import SoftmaxIntentHead
+from xslot_plugin.modules.heads.prototypes import PrototypeHead
+from xslot_plugin.modules.heads.slot_prior import SlotPrior
 from xslot_plugin.modules.heads.slots import SlotHead
 
 Axes = list[Sequence[str] | None]  # For each axis, the names along it, if it has any.
@@ -41,7 +43,11 @@ def _axes_of(module: nn.Module, vocab: Vocabulary) -> dict[str, Axes]:
             return {"weight": [entries(module._vocab_namespace), None]}
         case GazetteerEmbedder():
             return {"embedding.weight": [module.feature_names, None]}
-        case IntentHead():
+        case PrototypeHead():
+            return {"prototypes": [module.intents, None]}
+        case SlotPrior():
+            return {"counts": [module.intents, module.tags]}
+        case SoftmaxIntentHead():
             return output_layer("output", module.intents)
         case LanguageDiscriminator():
             return output_layer("output", module.languages)

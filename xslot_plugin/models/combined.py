@@ -60,5 +60,5 @@ class CombinedModel(ScoredModel):
         own_tokens = move_to_device(own["tokens"], next(self.parameters()).device)
         others = self.intents.predict(own_tokens, own["metadata"], n_best)
         for prediction, other in zip(predictions, others, strict=True):
-            prediction.intents = other.intents
+            prediction.intents, prediction.in_scope = other.intents, other.in_scope
         return predictions

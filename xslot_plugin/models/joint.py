@@ -29,9 +29,12 @@ from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
 from xslot_plugin.modules.heads.intents import IntentHead
+from xslot_plugin.modules.heads.prototypes import PrototypeHead, sentence_vectors
+from xslot_plugin.modules.heads.slot_prior import SlotPrior
 from xslot_plugin.modules.heads.slots import SlotHead
 from xslot_plugin.modules.heads.word_parts import WordPartLayer
 from xslot_plugin.modules.routes import routes_of
+from xslot_plugin.modules.scope import Scope
 
 
 class NetworkOutput(NamedTuple):
@@ -44,6 +47,8 @@ class NetworkOutput(NamedTuple):
     shared: Tensor  # Shape: (batch, words, dim). What the discriminator reads.
     emissions: Tensor | None  # Shape: (batch, units, tags)
     intent_logits: Tensor | None  # Shape: (batch, intents)
+    sentences: Tensor  # Shape: (batch, dim). The mean of the words' features.
+    in_scope: Tensor | None  # Shape: (batch,)
 
 
 class NetworkRun(NamedTuple):
@@ -75,6 +80,8 @@ class JointModel(ScoredModel):
         slot_weight: float = 1.0,
         intent_weight: float = 1.0,
         dropout: float = 0.0,
+        slot_prior: bool = False,
+        scope: bool = False,
         precision: str = "auto",
         plain_layers: bool = False,
         initializer: Optional[TransferInitializer] = None,
@@ -104,6 +111,11 @@ class JointModel(ScoredModel):
         if self.slot_head is not None and CUT_RULES in vocab.get_namespaces():
             self._cutter = WordCutter(vocab.get_token_to_index_vocabulary(CUT_RULES))
             self.word_parts = WordPartLayer(dim)
+        intents = [] if self.intent_head is None else self.intent_head.intents
+        self.slot_prior = None
+        if slot_prior and intents and self.slot_head is not None:
+            self.slot_prior = SlotPrior(intents, self.slot_head.tags)
+        self.scope = Scope(dim, intents, 1 + len(self.languages)) if scope else None
         if not plain_layers:
             accelerate(self, precision)
         if initializer is not None:
@@ -125,8 +137,21 @@ class JointModel(ScoredModel):
             units, unit_mask = self.word_parts(features, part_words, part_features), part_words >= 0
         emissions = None if self.slot_head is None else self.slot_head(units, encoded.routes)
         logits = None if self.intent_head is None else self.intent_head(features, mask)
+        sentences, in_scope = sentence_vectors(encoded.features, mask), None
+        if self.slot_prior is not None and not self.training:
+            emissions = emissions + self.slot_prior(logits)
+        if self.scope is not None and not self.training:
+            in_scope = self.scope(sentences, logits, routes)
         return NetworkOutput(
-            mask, unit_mask, routes, encoded.routes, encoded.shared, emissions, logits
+            mask,
+            unit_mask,
+            routes,
+            encoded.routes,
+            encoded.shared,
+            emissions,
+            logits,
+            sentences,
+            in_scope,
         )
 
     def forward(
@@ -141,6 +166,10 @@ class JointModel(ScoredModel):
         result: dict[str, Any] = {}
         if losses := self._task_losses(run, tags, intent):
             result["loss"] = sum(losses) + self._adversarial_loss(run)
+            if self.training and isinstance(self.intent_head, PrototypeHead):
+                texts = [each.get("unaugmented") for each in metadata]
+                anchor_loss = self.intent_head.anchor_loss(run.output.sentences, texts)
+                result["loss"] = result["loss"] + self._intent_weight * anchor_loss
         if not self.training:
             result["predictions"] = self.decode(run)
             self.score(result["predictions"])
@@ -183,7 +212,8 @@ class JointModel(ScoredModel):
                 output.intent_logits / temperatures[1, :, None], n_best
             )
         offsets = [each.offsets for each in run.units]
-        return list(map(predicted, run.utterances, taggings, offsets, intents))
+        scopes = [None] * rows if output.in_scope is None else output.in_scope.tolist()
+        return list(map(predicted, run.utterances, taggings, offsets, intents, scopes))
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)

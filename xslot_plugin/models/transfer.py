@@ -85,7 +85,7 @@ class Transfer(FromParams):
 
     def _load_source(self) -> Model:
         if self._source_config is not None:
-            _train(self._source_config, Path(self._archive))
+            train_source(self._source_config, Path(self._archive))
         if "://" not in self._archive and not Path(self._archive).exists():
             raise UserError(f"{self._archive}: no such archive. Train the source model first.")
         source = load_archive(self._archive)
@@ -159,7 +159,7 @@ class TransferInitializer(InitializerApplicator):
             self._transfer(module)
 
 
-def _train(config: str, archive: Path) -> None:
+def train_source(config: str, archive: Path) -> None:
     """Trains the source in a process of its own, which leaves this run's logs and seeds alone."""
     folder = archive.parent
     with FileLock(f"{folder}.lock"):  # Distributed workers all come here.

@@ -11,7 +11,7 @@ from xslot.errors import UserError
 from xslot.formats.records import fields_of, unlabelled_utterance
 from xslot.inference.json_lines import dump_line
 from xslot.inference.pipeline import Pipeline
-from xslot.inference.prediction import Json
+from xslot.inference.prediction import REJECT_BELOW, Json
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.predictors.backend import TorchBackend
 from xslot_plugin.predictors.manager import PredictManager
@@ -27,16 +27,19 @@ class UtterancePredictor(Predictor):
         dataset_reader: DatasetReader,
         frozen: bool = True,
         n_best: int = 1,
+        reject_below: float = REJECT_BELOW,
         **unknown: Any,
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
         if unknown:
-            raise UserError(f'The predictor takes only "n_best", and not {", ".join(unknown)}.')
+            raise UserError(
+                f'The predictor takes "n_best" and "reject_below", and not {", ".join(unknown)}.'
+            )
         if not isinstance(dataset_reader, UtteranceReader):
             raise UserError('The "xslot" predictor needs one of the "xslot" dataset readers.')
         self.model, self.reader = model, dataset_reader
         self.backend = TorchBackend(model, dataset_reader)
-        self.pipeline = Pipeline(self.backend, dataset_reader.synonyms, n_best)
+        self.pipeline = Pipeline(self.backend, dataset_reader.synonyms, n_best, reject_below)
         # Stock recurrent encoders may keep state between calls.
         self.is_thread_safe = not any(getattr(each, "stateful", False) for each in model.modules())
 

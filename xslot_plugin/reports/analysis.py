@@ -7,6 +7,7 @@ from typing import Any
 from xslot.text.spans import Slot
 from xslot_plugin.metrics.outcomes import SPAN_ERRORS, Outcome
 from xslot_plugin.metrics.scores import ratios, scores_of
+from xslot_plugin.reports.scope import rejected_share
 from xslot_plugin.reports.significance import paired_bootstrap
 
 Json = dict[str, Any]
@@ -36,10 +37,7 @@ def analyse(outcomes: list[Outcome], trained: set[int] | None) -> Json:
         ],
         "span_errors": dict.fromkeys(SPAN_ERRORS, 0)
         | Counter(kind for each in outcomes for kind, _ in each.span_errors()),
-        "calibration": {
-            "slots": calibration([one for each in outcomes for one in each.slot_guesses()]),
-            "intents": calibration([one for each in outcomes for one in each.intent_guesses()]),
-        },
+        "calibration": _calibrations(outcomes),
         "errors": sorted(errors, key=lambda row: -(row["confidence"] or 0)),
     }
 
@@ -84,7 +82,23 @@ def _by_language(outcomes: list[Outcome]) -> list[Json]:
     for each in outcomes:
         groups[each.gold.language or "no language"].append(each)
     whole = [("all", outcomes)] if len(groups) != 1 else []
-    return [{"language": name, **scores_of(own)} for name, own in (*whole, *sorted(groups.items()))]
+    return [{"language": name, **_scores(own)} for name, own in (*whole, *sorted(groups.items()))]
+
+
+def _scores(outcomes: list[Outcome]) -> Json:
+    errors = {
+        f"{kind[:-1]}_ece": found["error"]
+        for kind, found in _calibrations(outcomes).items()
+        if found
+    }
+    return {**scores_of(outcomes), **errors, "rejected": rejected_share(outcomes)}
+
+
+def _calibrations(outcomes: list[Outcome]) -> Json:
+    return {
+        "slots": calibration([one for each in outcomes for one in each.slot_guesses()]),
+        "intents": calibration([one for each in outcomes for one in each.intent_guesses()]),
+    }
 
 
 def _without(outcomes: list[Outcome], places: set[int]) -> list[Outcome]:

@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from xslot.errors import UserError
@@ -10,10 +11,12 @@ from xslot.formats import json_lines, rasa
 from xslot.formats.data_file import DataFile
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.dictionaries import ProjectDictionary
+from xslot_plugin.crosslingual.spaces import ANY_LANGUAGES
 from xslot_plugin.data.pretrained import save_encoder
 from xslot_plugin.data.subwords import write_subword_table
 from xslot_plugin.scaffold import recipes
 from xslot_plugin.scaffold.edits import install, recorded_files
+from xslot_plugin.scaffold.encoders import EncoderChoice, describe
 
 _LIBRARY = Path(__file__).parent.parent / "jsonnet"
 
@@ -31,20 +34,40 @@ class Project:
     text: list[Utterance]
     is_taught: bool
     dictionaries: dict[str, ProjectDictionary] = field(default_factory=dict)
+    has_teacher: bool = False  # A fine-tuned model is trained first, to teach this one.
+    similar_words: ProjectDictionary | None = None
+
+    @cached_property
+    def tuned_encoder(self) -> EncoderChoice | None:
+        return describe(self.encoder) if self._tunes_encoder else None
+
+    @property
+    def _tunes_encoder(self) -> bool:
+        return self.recipe == "accurate" or self.has_teacher
+
+    @property
+    def _has_subwords(self) -> bool:
+        return self.recipe != "accurate" and not self.vectors
 
     def paths(self) -> list[Path]:
         """Lists all that `write` may replace."""
-        names = [*self._configs(), *self._rows(), *map(recipes.dictionary_file, self.targets)]
-        model = recipes.ENCODER if self.recipe == "accurate" else recipes.SUBWORDS
-        names += ["lib", model, recipes.RESOURCES]
+        names = [f"{stage.name}.jsonnet" for stage in self.stages]
+        names += [*self._rows(), *map(recipes.dictionary_file, [*self.targets, ANY_LANGUAGES])]
+        names += ["lib", recipes.RESOURCES]
+        if self._tunes_encoder:
+            names.append(recipes.ENCODER)
+        if self._has_subwords:
+            names.append(recipes.SUBWORDS)
+        if self.has_teacher:
+            names += [recipes.TEACHER, recipes.SIMILAR_WORDS]
         return [*(self.folder / name for name in names), *recorded_files(self.folder)]
 
     def write(self) -> list[str]:
         """Writes the project, and gives what must be said about files that the user edited."""
         try:
-            if self.recipe == "accurate":
+            if self._tunes_encoder:
                 save_encoder(self.encoder, self.folder / recipes.ENCODER)
-            elif not self.vectors:
+            if self._has_subwords:
                 write_subword_table(self.encoder, self.folder / recipes.SUBWORDS)
             self.folder.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".draft-", dir=self.folder) as draft:
@@ -60,6 +83,8 @@ class Project:
             json_lines.write(folder / name, rows)
         for language, dictionary in self.dictionaries.items():
             dictionary.write(folder / recipes.dictionary_file(language))
+        if self.similar_words is not None:
+            self.similar_words.write(folder / recipes.SIMILAR_WORDS)
         if any(file.synonyms or file.lookups or file.patterns for file in self.files):
             rasa.write_resources(folder / recipes.RESOURCES, self.files)
         for name, text in self._configs().items():
@@ -84,8 +109,10 @@ class Project:
             self._text_file if self.text else None,
             has_synonyms=any(file.synonyms for file in self.files),
             has_lookups=any(file.lookups or file.patterns for file in self.files),
+            encoder=self.tuned_encoder,
+            has_teacher=self.has_teacher,
         )
-        return {
-            f"{stage.name}.jsonnet": recipes.jsonnet(self.recipe, stage, resources)
-            for stage in self.stages
-        }
+        plans = {f"{stage.name}.jsonnet": (self.recipe, stage) for stage in self.stages}
+        if self.has_teacher:
+            plans[recipes.TEACHER] = "accurate", self.stages[-1]
+        return {name: recipes.jsonnet(name, *plan, resources) for name, plan in plans.items()}

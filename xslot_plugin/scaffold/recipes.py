@@ -1,32 +1,22 @@
 """The jsonnet that `init` writes. Users' text enters it only as JSON literals."""
 
 import json
-import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from xslot.errors import UserError
 from xslot.text.utterance import Utterance
 from xslot_plugin.modules.encoders.adapter_fused import check_language_count
+from xslot_plugin.scaffold.encoders import EncoderChoice
+from xslot_plugin.scaffold.schedule import schedule
 
 RECIPES = ("fast", "accurate", "adversarial", "weight-transfer")
 RESOURCES = "data/resources.yml"
 UNLABELLED, TAUGHT = "data/unlabelled.jsonl", "data/taught.jsonl"
+SIMILAR_WORDS, TEACHER = "data/similar-words.tsv", "teacher.jsonnet"
 SUBWORDS, ENCODER = "subwords", "encoder"
 _ROWS_FOR_A_COLUMN = 300  # With fewer, a language does better on the shared route.
-
-
-class _Budget(NamedTuple):
-    steps: dict[int, int]  # By batch size
-    min_epochs: int
-    max_epochs: int
-    upsample: float  # As the recipe has it.
-    max_rows: int | None = None  # Of one language in one epoch.
-
-
-_FROM_SCRATCH = _Budget({16: 2500, 32: 2500, 64: 2500}, 6, 60, 0.25)
-_FINE_TUNING = _Budget({16: 1000, 32: 1500, 64: 750}, 5, 30, 0.5, max_rows=10_000)
 
 
 @dataclass
@@ -53,6 +43,8 @@ class Resources:
     text: str | None = None  # UNLABELLED or TAUGHT
     has_synonyms: bool = False
     has_lookups: bool = False
+    encoder: EncoderChoice | None = None  # If it is fine-tuned
+    has_teacher: bool = False
 
 
 def dictionary_file(language: str) -> str:
@@ -82,18 +74,21 @@ def stages(recipe: str, train: list[Utterance], dev: list[Utterance]) -> list[St
     return [source, Stage("experiment", target, target_dev, starts_from=source)]
 
 
-def jsonnet(recipe: str, stage: Stage, resources: Resources) -> str:
+def jsonnet(file_name: str, recipe: str, stage: Stage, resources: Resources) -> str:
     fields: dict[str, Any] = {"train_data_path:": _path(stage.data_file("train"))}
     if stage.dev:
         fields["validation_data_path:"] = _path(stage.data_file("dev"))
     fields |= _resource_fields(recipe, resources)
     if model := _model_fields(recipe, stage):
         fields["model+:"] = _object(model)
-    fields["data_loader+:"], fields["trainer+:"] = map(_object, _schedule(recipe, stage, resources))
+    plan = schedule(recipe, stage.train, has_teacher=resources.has_teacher)
+    targets = {"targets": json.dumps(resources.targets)} if resources.targets else {}
+    fields["data_loader+:"] = _object(plan.loader_options)
+    fields["trainer+:"] = _object({"num_epochs": plan.epochs} | targets)
     lines = [
         f"// The {recipe} recipe. Its settings are in lib/recipes.libsonnet: override them here.",
         *([] if stage.dev else ["// There is no dev data, so the last epoch is kept."]),
-        f"local here = std.thisFile[:std.length(std.thisFile) - {len(f'{stage.name}.jsonnet')}];",
+        f"local here = std.thisFile[:std.length(std.thisFile) - {len(file_name)}];",
         "",
         f"(import 'lib/recipes.libsonnet').{recipe.replace('-', '_')} {{",
         *(f"  {key} {value}," for key, value in fields.items()),
@@ -104,12 +99,17 @@ def jsonnet(recipe: str, stage: Stage, resources: Resources) -> str:
 
 def _resource_fields(recipe: str, resources: Resources) -> dict[str, str]:
     fields = {}
-    if recipe == "accurate":
+    if recipe == "accurate" and resources.encoder is not None:
         fields["encoder_name::"] = _path(ENCODER)
+        fields["encoder_rate::"] = f"{resources.encoder.rate:.2g}"
+        fields["anchor_weight::"] = str(int(resources.encoder.aligns_sentences))
     elif resources.vectors:
         fields["vectors::"] = _object({"files": json.dumps(resources.vectors)})
     else:
         fields["subwords::"] = _path(SUBWORDS)
+    if recipe == "fast" and resources.has_teacher:
+        paths = {"source_config": _path(TEACHER), "similar_words": _path(SIMILAR_WORDS)}
+        fields["teacher::"] = _object(paths | {"source": json.dumps(resources.source)})
     if resources.dictionaries:
         names = ", ".join(map(_path, resources.dictionaries))
         switching = {"source": json.dumps(resources.source), "dictionaries": f"[{names}]"}
@@ -138,26 +138,6 @@ def _model_fields(recipe: str, stage: Stage) -> dict[str, str]:
         source = _object({"source_config": _path(f"{stage.starts_from.name}.jsonnet")})
         model["initializer"] = _object({"transfer": source})
     return model
-
-
-def _schedule(
-    recipe: str, stage: Stage, resources: Resources
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Gives the loader's and the trainer's options that give small and large data enough steps."""
-    budget = _FINE_TUNING if recipe == "accurate" else _FROM_SCRATCH
-    counts = Counter(each.language for each in stage.train).values()
-    sizes = [min(count, budget.max_rows or count) for count in counts]
-    rows = sum(max(size, budget.upsample * max(sizes)) for size in sizes)
-    batch_size = 16 if rows < 1000 else 32 if rows < 10_000 else 64
-    epochs = min(math.ceil(budget.steps[batch_size] * batch_size / rows), budget.max_epochs)
-    passes = math.ceil(max(counts) / max(sizes))  # So that large data is not left half read.
-    loader: dict[str, Any] = {"batch_size": batch_size}
-    trainer: dict[str, Any] = {"num_epochs": max(epochs, budget.min_epochs, passes)}
-    if passes > 1:
-        loader["max_rows"] = budget.max_rows
-    if resources.targets:
-        trainer["targets"] = json.dumps(resources.targets)
-    return loader, trainer
 
 
 def _path(name: str) -> str:

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 ARCHIVE, UNFINISHED = "model.tar.gz", "unfinished.tar.gz"
 _LOADED_SECTIONS = {"model", "dataset_reader", "validation_dataset_reader"}
 _UNUSED_IN_LOADING = {"initializer", "pretrained_file", "synonyms"}
+_WORTH_PACKING = 1 << 26  # Bytes of weights, at most
 _STORED_NAME = re.compile(r"\w+-[0-9a-f]{12}")
 
 
@@ -74,11 +75,13 @@ def write_archive(folder: Path, weights: Path, target: Path) -> None:
         if not is_run or path.name in renamed or not _STORED_NAME.fullmatch(path.name):
             members[f"{FOLDER}/{renamed.get(path.name, path.name)}"] = path
     text = json.dumps(_replaced(config, stand_ins), indent=4).encode()
+    # Weights barely shrink, and large ones would take seconds to pack and to load.
+    level = int(weights.stat().st_size < _WORTH_PACKING)
     logger.info("Archiving the model to %s", target)
     with (
         atomic_write(target) as draft,
         draft.open("wb") as file,
-        gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed,  # Weights barely shrink.
+        gzip.GzipFile("", "wb", compresslevel=level, fileobj=file) as packed,
         tarfile.open(fileobj=packed, mode="w") as archive,
     ):
         header = tarfile.TarInfo("config.json")

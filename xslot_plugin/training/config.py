@@ -10,11 +10,12 @@ from xslot.files.store import FOLDER
 from xslot_plugin.data.loader import TRAINING_OPTIONS, UtteranceLoader
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.metrics.scores import TASK_SCORE
-from xslot_plugin.models.config_parts import is_a
+from xslot_plugin.models.config_parts import class_of, is_a
 from xslot_plugin.models.joint import JointModel
 from xslot_plugin.training.calibration import Calibration
 from xslot_plugin.training.trainer import FastTrainer
 from xslot_plugin.training.training_rows import RecordTrainingRows
+from xslot_plugin.training.warm_start import WarmStart
 
 
 def complete_config(config: dict[str, Any]) -> None:
@@ -50,19 +51,15 @@ def complete_config(config: dict[str, Any]) -> None:
         _add_callback(trainer, "xslot_training_rows", RecordTrainingRows)
     if takes_callbacks and is_a(config.get("model"), Model, JointModel):
         trainer.setdefault("validation_metric", f"+{TASK_SCORE}")
+        if class_of(config["model"], Model) is JointModel:  # A subclass may lack the option.
+            _section(config, "model").setdefault("scope", True)
+        _add_callback(trainer, "xslot_warm_start", WarmStart)
         _add_callback(trainer, "xslot_calibration", Calibration)
     if config.get("distributed"):  # A batch that lacks a language leaves its column unused.
         accelerator = {"type": "torch", "find_unused_parameters": True}
         config["distributed"].setdefault("ddp_accelerator", accelerator)
         if has_our_loader:  # AllenNLP makes the vocabulary before it seeds.
             config["data_loader"].setdefault("seed", config.get("pytorch_seed") or 0)
-
-
-def transfer_option(config: Any, name: str) -> Any:
-    """Gives an option of the config's weight transfer, or None if it has none."""
-    for key in ("model", "initializer", "transfer", name):
-        config = config.get(key) if isinstance(config, dict) else None
-    return config
 
 
 def _section(config: dict[str, Any], key: str) -> dict[str, Any]:

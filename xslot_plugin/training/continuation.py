@@ -39,8 +39,17 @@ _INHERITED = (
 # These belong to the earlier run's files or machine.
 _NOT_INHERITED = {
     *("synonyms", "max_instances", "encoding", "on_bad_row", "exclude_intents"),
-    *("unlabelled", "taught", "unlabelled_share", "sample", "seed", "initializer", "cuda_device"),
-    *("xslot_code_switch", "xslot_self_training"),
+    *(
+        "unlabelled",
+        "taught",
+        "unlabelled_share",
+        "extra_rows",
+        "sample",
+        "seed",
+        "initializer",
+        "cuda_device",
+    ),
+    *("xslot_code_switch", "xslot_self_training", "xslot_teacher"),
 }
 _MAX_REHEARSED = 4.0  # Made-up rows in an epoch, for each real one.
 Json = dict[str, Any]

@@ -16,7 +16,6 @@ from xslot.files.overwriting import file_digest, files_in
 from xslot.files.store import FORMAT_VERSION
 from xslot.formats.folders import data_inputs
 from xslot_plugin.models.config_parts import strings_in
-from xslot_plugin.training.config import transfer_option
 
 RECORD = "inputs.json"
 _PATH_OPTION = re.compile(
@@ -38,12 +37,17 @@ def named_paths(config: dict[str, Any]) -> Iterator[Path]:
         if text and (takes_path or looks_like_path) and "cache" not in keys[-1]:
             with suppress(OSError, RuntimeError, ValueError):
                 yield from filter(Path.exists, data_inputs(text))
-    source = transfer_option(config, "source_config")
-    if isinstance(source, str) and Path(source).is_file():
+    for source in _trained_first(config):
         yield from config_files(source)
         own = Params.from_file(source).as_dict(quiet=True)
-        if transfer_option(own, "source_config") != source:
+        if source not in _trained_first(own):
             yield from named_paths(own)
+
+
+def _trained_first(config: dict[str, Any]) -> list[str]:
+    """Lists the configs of a transfer's source and of a teacher."""
+    named = (text for place, text in strings_in(config) if place[-1] == "source_config")
+    return [text for text in named if Path(text).is_file()]
 
 
 def config_files(config: str) -> list[Path]:
@@ -68,6 +72,7 @@ class InputRecord:
         self._file = run / RECORD
         # Test data teaches nothing, and what a trainer names is what its callbacks write.
         used = {key: config[key] for key in config.keys() - {"test_data_path", "trainer"}}
+        used["trainer"] = [{"source_config": each} for each in _trained_first(config)]
         self._digests = {
             str(file): file_digest(file)
             for path in named_paths(used)

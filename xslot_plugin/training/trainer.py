@@ -37,6 +37,7 @@ class FastTrainer(GradientDescentTrainer):
 
     `precision` is "auto", "float32" or "bfloat16".
     `targets` are languages to name at the end, if no labels measured them.
+    `validation_start` is the share of the epochs that pass before dev is first scored.
     """
 
     _num_epochs: int
@@ -47,6 +48,7 @@ class FastTrainer(GradientDescentTrainer):
         *args: Any,
         precision: str = "auto",
         targets: Optional[list[str]] = None,
+        validation_start: float = 0.0,
         **kwargs: Any,
     ) -> None:
         self._refuse_unknown_options(kwargs)
@@ -57,6 +59,7 @@ class FastTrainer(GradientDescentTrainer):
             raise UserError('Distributed, the "xslot" trainer needs the "xslot" data loader.')
         self._bfloat16 = use_bfloat16(precision, self.cuda_device)
         logger.info("Training in %s", "bfloat16" if self._bfloat16 else "float32")
+        self._validation_start = min(validation_start, 1)
         self._seed = torch.initial_seed()
         self.targets = list(filter(None, map(normalize_language, targets or ())))
         # Reading a loss makes the host wait, so it is done only for callbacks that may want it.
@@ -84,6 +87,11 @@ class FastTrainer(GradientDescentTrainer):
             self.data_loader.epoch = epoch
         if epoch < self._start_after_epochs_completed:
             return {}
+        if self._validation_start:
+            self._should_validate_this_epoch = (
+                epoch + 1 >= self._validation_start * self._num_epochs
+            )
+            self._metric_tracker._epoch_number = epoch  # It counts only the epochs that it sees.
         logger.info("Epoch %d/%d", epoch, self._num_epochs - 1)
         if epoch == self._start_after_epochs_completed:
             self._batches_in_epoch_completed = self._start_after_batches_in_epoch_completed

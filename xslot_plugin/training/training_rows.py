@@ -6,7 +6,7 @@ from allennlp.training import GradientDescentTrainer, TrainerCallback
 
 from xslot.files.store import open_store
 from xslot.text.wording import RowDigests
-from xslot_plugin.data.loader import UtteranceLoader
+from xslot_plugin.training.reading import utterances_of
 
 
 @TrainerCallback.register("xslot_training_rows")
@@ -16,10 +16,5 @@ class RecordTrainingRows(TrainerCallback):
     ) -> None:
         if not is_primary:
             return
-        loader = trainer.data_loader
-        if isinstance(loader, UtteranceLoader):
-            rows = loader.utterances
-        else:
-            metadata = (each.fields.get("metadata", {}) for each in loader.iter_instances())
-            rows = [each["utterance"] for each in metadata if "utterance" in each]
+        rows = utterances_of(trainer.data_loader)
         RowDigests.of(row.text for row in rows).add_to(open_store(self.serialization_dir))

@@ -14,6 +14,7 @@ from xslot.text.utterance import check_text
 
 _WEIGHT = re.compile(r"\d{1,12}([.,]\d+)?(e[-+]?\d{1,2})?")
 
+FILLERS = "<none>"  # In place of a word: the commonest words, which often translate none.
 Dictionary = dict[str, dict[str, float]]  # Each word's translations, and their weights.
 
 

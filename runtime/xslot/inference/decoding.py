@@ -32,13 +32,14 @@ def predicted(
     tagging: Tagging | None,
     offsets: Offsets,
     intents: list[Guess[str]] | None,
+    in_scope: float | None = None,
 ) -> Prediction:
     """Makes a prediction. `offsets` are those of what was tagged: tokens, or parts of them."""
     if tagging is None:
-        return Prediction(utterance, None, intents)
+        return Prediction(utterance, None, intents, in_scope=in_scope)
     slots = [
         Guess(span.to_slot(offsets), tagging.confidence(span.start, span.end))
         for span in tags_to_spans(tagging.tags)
     ]
     ranking = [Guess(tags_to_slots(tags, offsets), chance) for tags, chance in tagging.ranking]
-    return Prediction(utterance, slots, intents, ranking)
+    return Prediction(utterance, slots, intents, ranking, in_scope)

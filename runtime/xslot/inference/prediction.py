@@ -10,6 +10,7 @@ from xslot.text.utterance import Utterance
 
 Json = dict[str, Any]
 _Value = TypeVar("_Value")
+REJECT_BELOW = 0.5  # Training scales `in_scope` so that this is the threshold.
 _DIGITS = 4  # Of a confidence. Further digits would vary with the batch.
 
 
@@ -26,10 +27,20 @@ class Prediction:
     slots: list[Guess[Slot]] | None = None
     intents: list[Guess[str]] | None = None  # The likeliest first.
     slot_ranking: Sequence[Guess[tuple[Slot, ...]]] = ()  # The likeliest sets of slots, if asked.
+    in_scope: float | None = None  # From 0 to 1: how like the training data the text is.
 
     @property
     def intent(self) -> Guess[str] | None:
         return self.intents[0] if self.intents else None
+
+    @property
+    def scope(self) -> float | None:
+        """Gives `in_scope` or, from a model that has none, the confidence of its intent."""
+        if not self.utterance.tokens:
+            return 0.0
+        if self.in_scope is None and self.intent is not None:
+            return self.intent.confidence
+        return self.in_scope
 
     def labelled(self) -> Utterance:
         """Gives the utterance with the best guesses as its labels."""
@@ -39,7 +50,12 @@ class Prediction:
         return labelled
 
     def to_json(
-        self, route: str | None = None, synonyms: Synonyms | None = None, *, ranked: bool = False
+        self,
+        route: str | None = None,
+        synonyms: Synonyms | None = None,
+        reject_below: float = REJECT_BELOW,
+        *,
+        ranked: bool = False,
     ) -> Json:
         """Gives the JSON of docs/prediction.md. `ranked` adds `n_best`."""
         utterance, slots = self.utterance, self.slots or ()
@@ -47,11 +63,14 @@ class Prediction:
             {"label": label, "confidence": _rounded(confidence)}
             for label, confidence in self.intents or ()
         ]
+        in_scope = _rounded(self.scope)
         result: Json = {
             "text": utterance.text,
             "language": utterance.language,
             "route": route,
             "intent": intents[0] if intents else None,
+            "in_scope": in_scope,
+            "rejected": in_scope is not None and in_scope < reject_below,
             "slots": [self._slot_json(guess, synonyms) for guess in slots],
             "tokens": list(utterance.tokens),
             "tags": without_roles(slots_to_tags([slot for slot, _ in slots], utterance.offsets)),
@@ -73,7 +92,9 @@ class Prediction:
         ]
         intent = result["intent"]
         intents = intent and [Guess(intent["label"], intent["confidence"])]
-        return cls(utterance, slots if has_slots else None, intents)
+        return cls(
+            utterance, slots if has_slots else None, intents, in_scope=result.get("in_scope")
+        )
 
     def _slot_json(self, guess: Guess[Slot], synonyms: Synonyms | None) -> Json:
         label, start, end, role = guess.value

@@ -71,3 +71,29 @@ def cut_tokens(slots: Sequence[Anchored]) -> list[int]:
     return [each.first for each in slots if each.prefix] + [
         each.last for each in slots if each.suffix
     ]
+
+
+def reordered(utterance: Utterance, order: Sequence[int]) -> Utterance:
+    """Puts the tokens in another order, which must keep those of each slot together."""
+    tokens = tuple([utterance.text[slice(*utterance.offsets[token])] for token in order])
+    offsets = joined_offsets(tokens)
+    places = dict(zip(order, offsets, strict=True))
+    moved = [
+        slot._replace(start=places[first][0] + len(prefix), end=places[last][1] - len(suffix))
+        for slot, first, last, prefix, suffix in anchored_slots(utterance)
+    ]
+    slots = None if utterance.slots is None else tuple(sorted(moved, key=lambda slot: slot.start))
+    return Utterance(" ".join(tokens), tokens, offsets, slots, utterance.intent, utterance.language)
+
+
+def with_values(utterance: Utterance, values: Sequence[str]) -> Utterance:
+    """Puts a text in place of each slot's, and splits the result as prediction would."""
+    text, slots, position = "", [], 0
+    for slot, value in zip(utterance.slots or (), values, strict=True):
+        text += utterance.text[position : slot.start]
+        slots.append(slot._replace(start=len(text), end=len(text) + len(value)))
+        text, position = text + value, slot.end
+    text += utterance.text[position:]
+    if len(text) > MAX_CHARACTERS:
+        return utterance
+    return Utterance.from_text(text, utterance.language, utterance.intent).with_slots(tuple(slots))

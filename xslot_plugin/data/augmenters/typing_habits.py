@@ -3,6 +3,7 @@
 from dataclasses import replace
 from random import Random
 
+from xslot.text.rewording import anchored_slots, cut_tokens, reworded, unchanged_tokens
 from xslot.text.tokens import break_words
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.augmenters.augmenter import Augmenter
@@ -36,3 +37,24 @@ class FinalPunctuation(Augmenter):
         (mark,) = random.choices(_FINAL_MARKS, _MARK_WEIGHTS)
         offsets = (*offsets, (len(text), len(text) + 1))
         return replace(utterance, text=text + mark, tokens=(*tokens, mark), offsets=offsets)
+
+
+@Augmenter.register("xslot_typos")
+class Typos(Augmenter):
+    """Drops, doubles or swaps a letter in a share `word_rate` of the longer words."""
+
+    def __init__(self, rate: float = 0.2, word_rate: float = 0.2) -> None:
+        super().__init__(rate)
+        self._word_rate = word_rate
+
+    def __call__(self, utterance: Utterance, random: Random) -> Utterance:
+        slots = anchored_slots(utterance)
+        replacements, cut = unchanged_tokens(utterance, slots), cut_tokens(slots)
+        for place, word in enumerate(utterance.tokens):
+            is_word = len(word) > 3 and word.isalpha() and place not in cut
+            if is_word and random.random() < self._word_rate:
+                at = random.randrange(1, len(word) - 1)
+                pair = word[at : at + 2]
+                typed = random.choice([pair[1], pair[0] + pair, pair[::-1]])
+                replacements[place] = (word[:at] + typed + word[at + 2 :],)
+        return reworded(utterance, slots, replacements, utterance.language)

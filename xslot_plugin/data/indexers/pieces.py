@@ -13,13 +13,12 @@ from xslot_plugin.data.subwords import SubwordTable
 class PiecesIndexer(WordIndexer):
     """Gives the first `max_pieces` of each word under a Hugging Face tokenizer."""
 
-    def __init__(self, tokenizer_json: bytes, max_pieces: int, natural_spacing: bool) -> None:
+    def __init__(self, splitter: PieceSplitter) -> None:
         super().__init__()
-        self.width = max_pieces
-        self._splitter = PieceSplitter(tokenizer_json, max_pieces, natural_spacing)
+        self.width, self.splitter = splitter.max_pieces, splitter
 
     def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> list[int]:
-        return self._splitter.ids(word)
+        return self.splitter.ids(word)
 
 
 @TokenIndexer.register("xslot_subwords")
@@ -29,7 +28,7 @@ class SubwordsIndexer(PiecesIndexer):
     def __init__(
         self, table: SubwordTable, max_pieces: int = 8, natural_spacing: bool = False
     ) -> None:
-        super().__init__(table.tokenizer_json, max_pieces, natural_spacing)
+        super().__init__(PieceSplitter(table.tokenizer_json, max_pieces, natural_spacing))
 
 
 @TokenIndexer.register("xslot_transformer")
@@ -39,10 +38,12 @@ class TransformerIndexer(PiecesIndexer):
         model_name: str,
         max_pieces: int = 12,
         natural_spacing: bool = False,
+        restore_case: bool = False,
         serialization_dir: Optional[str] = None,
     ) -> None:
         def write(folder: Path) -> None:
             save_tokenizer(load_pretrained("AutoTokenizer", model_name), folder)
 
         with stored(serialization_dir, "tokenizer", model_name, write) as folder:
-            super().__init__((folder / "tokenizer.json").read_bytes(), max_pieces, natural_spacing)
+            written = (folder / "tokenizer.json").read_bytes()
+        super().__init__(PieceSplitter(written, max_pieces, natural_spacing, restore_case))

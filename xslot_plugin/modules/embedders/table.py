@@ -31,3 +31,14 @@ class FrozenTable:
         if self._table.device != rows.device:
             self._table = self._table.to(rows.device)
         return nn.functional.embedding(rows, self._table)
+
+
+class FrozenEmbedding(nn.Module):
+    """Stands in for an `nn.Embedding` that is not trained."""
+
+    def __init__(self, table: np.ndarray) -> None:
+        super().__init__()
+        self.table = FrozenTable(table)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.table(ids).float()

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
+import numpy as np
 import torch
 from allennlp.modules import TokenEmbedder
 from torch import Tensor, nn
@@ -10,6 +11,7 @@ from xslot.errors import UserError
 from xslot.files.licences import copy_licence
 from xslot.files.store import stored, weights_follow
 from xslot_plugin.data.pretrained import load_encoder, load_pretrained
+from xslot_plugin.modules.embedders.table import FrozenEmbedding
 
 if TYPE_CHECKING:  # It is slow to import.
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -22,6 +24,7 @@ class TransformerEmbedder(TokenEmbedder):
     Longer input than `window` pieces is read in windows that overlap by half, and each piece is
     taken from the window in which it lies nearest the middle. `freeze` keeps the embeddings, and
     that share of the layers, as they are. `settings` change the encoder's config.
+    `store_embeddings` keeps them frozen in a half-precision file, which no checkpoint repeats.
     """
 
     def __init__(
@@ -31,6 +34,7 @@ class TransformerEmbedder(TokenEmbedder):
         train_parameters: bool = True,
         freeze: Optional[float] = None,
         settings: Optional[dict[str, Any]] = None,
+        store_embeddings: bool = False,
         serialization_dir: Optional[str] = None,
     ) -> None:
         super().__init__()
@@ -50,13 +54,27 @@ class TransformerEmbedder(TokenEmbedder):
         if not 4 <= window <= getattr(config, "max_position_embeddings", window + 4) - 4:
             raise UserError(f'"window" is {window}, which {model_name} cannot take.')
         # Where an archive's weights follow, the pretrained ones need not be at hand.
-        self.model = load_encoder(
-            model_name, config, pretrained=not weights_follow(serialization_dir)
-        )
+        is_pretrained = not weights_follow(serialization_dir)
+        if (
+            store_embeddings and not is_pretrained
+        ):  # A large table is slow to fill, and is replaced.
+            config.vocab_size = 1 + max(self._padding, config.pad_token_id or 0)
+        self.model = load_encoder(model_name, config, pretrained=is_pretrained)
+        if store_embeddings:
+            self._store_embeddings(model_name, serialization_dir)
         self.model.requires_grad_(train_parameters)
         if freeze is not None:
             _freeze_bottom(self.model, freeze)
         self._window = window
+
+    def _store_embeddings(self, model_name: str, serialization_dir: str | None) -> None:
+        def write(folder: Path) -> None:
+            weight = self.model.get_input_embeddings().weight
+            np.save(folder / "table.npy", weight.detach().half().numpy())
+
+        with stored(serialization_dir, "embeddings", model_name, write) as folder:
+            table = np.load(folder / "table.npy", mmap_mode="c")
+        self.model.set_input_embeddings(FrozenEmbedding(table))
 
     def get_output_dim(self) -> int:
         return self.model.config.hidden_size

@@ -1,6 +1,6 @@
 from typing import Optional
 
-from allennlp.common import FromParams, Lazy, Params
+from allennlp.common import Lazy, Params, Registrable
 from allennlp.data import Vocabulary
 from allennlp.modules import Seq2VecEncoder
 from torch import Tensor, nn
@@ -14,29 +14,15 @@ from xslot_plugin.modules.heads.feedforward import hidden_layers
 _ATTENTION = Lazy(Seq2VecEncoder, Params({"type": "xslot_multi_dim_attention"}))
 
 
-class IntentHead(nn.Module, FromParams):
-    """Pooling, a feed-forward network and a softmax (Do & Gaspers 2019, figure 5)."""
+class IntentHead(nn.Module, Registrable):
+    """Gives the logits of the intents, shaped (batch, intents), from token features."""
 
-    def __init__(
-        self,
-        vocab: Vocabulary,
-        input_dim: int,
-        pooling: Lazy[Seq2VecEncoder] = _ATTENTION,
-        hidden_sizes: Optional[list[int]] = None,
-        dropout: float = 0.0,
-        label_smoothing: float = 0.0,
-    ) -> None:
+    default_implementation = "xslot_softmax"
+
+    def __init__(self, vocab: Vocabulary, label_smoothing: float = 0.0) -> None:
         super().__init__()
         self.intents = label_names(vocab, INTENTS)
-        self.pooling = build(pooling, input_dim)
-        pooled_dim = self.pooling.get_output_dim()
-        self.feedforward, dim = hidden_layers(pooled_dim, hidden_sizes or [], dropout)
-        self.output = nn.Linear(dim, len(self.intents))
         self._label_smoothing = label_smoothing
-
-    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
-        """Gives the logits. Shape: (batch, intents)"""
-        return self.output(self.feedforward(self.pooling(features, mask))).float()
 
     def loss(self, logits: Tensor, intents: Tensor) -> Tensor:
         """Gives the mean over the utterances that have a known intent."""
@@ -59,3 +45,26 @@ class IntentHead(nn.Module, FromParams):
             ]
             for indices, values in zip(best.indices.tolist(), best.values.tolist(), strict=True)
         ]
+
+
+@IntentHead.register("xslot_softmax")
+class SoftmaxIntentHead(IntentHead):
+    """Pooling, a feed-forward network and a softmax (Do & Gaspers 2019, figure 5)."""
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        pooling: Lazy[Seq2VecEncoder] = _ATTENTION,
+        hidden_sizes: Optional[list[int]] = None,
+        dropout: float = 0.0,
+        label_smoothing: float = 0.0,
+    ) -> None:
+        super().__init__(vocab, label_smoothing)
+        self.pooling = build(pooling, input_dim)
+        pooled_dim = self.pooling.get_output_dim()
+        self.feedforward, dim = hidden_layers(pooled_dim, hidden_sizes or [], dropout)
+        self.output = nn.Linear(dim, len(self.intents))
+
+    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
+        return self.output(self.feedforward(self.pooling(features, mask))).float()

@@ -1,7 +1,7 @@
 "use strict";
 const report = JSON.parse(document.getElementById("data").textContent);
 const PAGE_ROWS = 100;
-const NAMES = { slot_f1: "Slot F1", intent_accuracy: "Intents", exact_match: "Exact match" };
+const NAMES = { slot_f1: "Slot F1", intent_accuracy: "Intents", exact_match: "Exact match", rejected: "Rejected" };
 
 // Strings become text nodes, never markup.
 function make(tag, attributes, ...children) {
@@ -26,7 +26,7 @@ function table(header, rows) {
 }
 
 function scores(id, title, rows) {
-  const metrics = Object.keys(NAMES).filter((metric) => rows.some((row) => metric in row));
+  const metrics = Object.keys(NAMES).filter((metric) => rows.some((row) => row[metric] != null));
   const line = (row) => [row.language, row.rows, ...metrics.map((metric) => percent(row[metric]))];
   return section(id, title, table(["Language", "Rows", ...metrics.map((each) => NAMES[each])], rows.map(line)));
 }
@@ -54,32 +54,55 @@ function confusion() {
     const look = { class: gold === predicted ? "right" : "wrong", title: `${gold} → ${predicted}` };
     return rows ? make("td", look, String(rows)) : "";
   };
-  const rows = names.map((gold, n) => [`${n + 1}. ${gold}`, ...names.map((each) => cell(gold, each))]);
-  return section("confusion", title, table(["Gold ↓, predicted →", ...names.map((_, n) => n + 1)], rows));
+  const rows = names.map((gold) => [gold, ...names.map((each) => cell(gold, each))]);
+  const columns = names.map((name) => make("th", { class: "upright" }, make("span", {}, name)));
+  return section("confusion", title, table(["Gold ↓, predicted →", ...columns], rows));
+}
+
+// Both axes run from 0 to 1. A point has x, y, a radius and a tip.
+function plot(title, xName, yName, points, hasDiagonal) {
+  const x = (value) => 44 + 200 * value, y = (value) => 216 - 200 * value;
+  const text = (left, top, words, turn = 0) =>
+    make("text", { transform: `translate(${left} ${top}) rotate(${turn})`, "text-anchor": "middle" }, words);
+  const dot = (point) =>
+    make("circle", { cx: x(point.x), cy: y(point.y), r: point.radius, fill: "#2563ebb0" }, make("title", {}, point.tip));
+  const lines = `M${x(0)} ${y(1)}V${y(0)}H${x(1)}` + (hasDiagonal ? `M${x(0)} ${y(0)}L${x(1)} ${y(1)}` : "");
+  return make(
+    "svg", { width: 260, height: 252, role: "img", "aria-label": title },
+    make("path", { d: lines, stroke: "#9aa3b5", fill: "none" }),
+    [0, 0.5, 1].flatMap((tick) => [text(x(tick), 230, `${tick}`), text(32, y(tick) + 4, `${tick}`)]),
+    text(x(0.5), 246, xName), text(12, y(0.5), yName, -90), points.map(dot),
+  );
 }
 
 function calibration(kind) {
   const found = report.calibration[kind];
   if (!found) return null;
-  const x = (value) => 44 + 200 * value, y = (value) => 216 - 200 * value;
-  const most = Math.max(...found.bins.map((bin) => bin.count));
-  const text = (left, top, words, turn = 0) =>
-    make("text", { transform: `translate(${left} ${top}) rotate(${turn})`, "text-anchor": "middle" }, words);
-  const point = (bin) => make(
-    "circle",
-    { cx: x(bin.confidence), cy: y(bin.accuracy), r: 2.5 + 8 * Math.sqrt(bin.count / most), fill: "#2563ebb0" },
-    make("title", {}, `${bin.count} guesses, ${percent(bin.accuracy)}% right`),
+  const most = Math.max(...found.bins.map((bin) => bin.count)), title = `Calibration of ${kind}`;
+  const points = found.bins.map((bin) => ({
+    x: bin.confidence, y: bin.accuracy, radius: 2.5 + 8 * Math.sqrt(bin.count / most),
+    tip: `${bin.count} guesses, ${percent(bin.accuracy)}% right`,
+  }));
+  return section(
+    `calibration-${kind}`, title, note(`Expected error ${found.error.toFixed(3)}`),
+    plot(title, "confidence", "share that is right", points, true),
   );
-  const plot = make(
-    "svg", { width: 260, height: 252, role: "img", "aria-label": `Calibration of ${kind}` },
-    make("path", { d: `M${x(0)} ${y(1)}V${y(0)}H${x(1)}M${x(0)} ${y(0)}L${x(1)} ${y(1)}`, stroke: "#9aa3b5", fill: "none" }),
-    [0, 0.5, 1].flatMap((tick) => [text(x(tick), 230, `${tick}`), text(32, y(tick) + 4, `${tick}`)]),
-    text(x(0.5), 246, "confidence"), text(12, y(0.5), "share that is right", -90), found.bins.map(point),
-  );
-  return section(`calibration-${kind}`, `Calibration of ${kind}`, note(`Expected error ${found.error.toFixed(3)}`), plot);
 }
 
-function reading(name, row, own, against) {
+function coverage() {
+  const { coverage: found, off_topic: offTopic } = report.scope, title = "Accuracy against coverage";
+  if (!found.length) return null;
+  const points = found.map((each) => ({
+    x: each.coverage, y: each.accuracy, radius: 2.5,
+    tip: `reject_below ${each.reject_below.toFixed(3)}: answers ${percent(each.coverage)}%, ${percent(each.accuracy)}% right`,
+  }));
+  const summary = offTopic
+    ? `Rejects ${percent(offTopic.recall)}% of ${offTopic.rows} off-topic rows. AUROC ${percent(offTopic.auroc)}`
+    : "Add --off-topic to score off-topic rows";
+  return section("coverage", title, note(summary), plot(title, "share that is answered", "share that is right", points));
+}
+
+function reading(name, row, own, against, hasText = true) {
   const letters = Array.from(row.text); // Offsets count code points.
   const key = (slot) => `${slot.start} ${slot.end} ${slot.label} ${slot.role}`;
   const agreed = new Set(against.slots.map(key));
@@ -93,17 +116,19 @@ function reading(name, row, own, against) {
   const differs = own.intent != null && against.intent != null && own.intent !== against.intent;
   return make(
     "div", {}, make("span", { class: "note", style: "margin: 0" }, name),
-    make("span", { class: "text", dir: "auto" }, parts, letters.slice(end).join("")),
+    make("span", { class: "text", dir: "auto" }, hasText ? [...parts, letters.slice(end).join("")] : null),
     make("span", {}, make("span", differs ? { class: "wrong" } : {}, own.intent)),
   );
 }
 
 function example(row) {
   const sureness = row.confidence == null ? null : `confidence ${row.confidence.toFixed(2)}`;
+  const differs = (other) => JSON.stringify(other.slots) !== JSON.stringify(row.gold.slots);
   return make(
     "article", {}, note([row.language, row.kinds.join(", "), sureness].filter(Boolean).join(" · ")),
     reading("gold", row, row.gold, row.predicted),
-    reading("predicted", row, row.predicted, row.gold), row.other && reading("other", row, row.other, row.gold),
+    reading("predicted", row, row.predicted, row.gold, differs(row.predicted)),
+    row.other && reading("other", row, row.other, row.gold, differs(row.other)),
   );
 }
 
@@ -167,7 +192,7 @@ document.querySelector("main").append(...[
   ),
   compared && comparison(compared),
   labels("slots", "Slots, and their errors by kind", report.slots, Object.keys(report.span_errors)),
-  beside(calibration("slots"), calibration("intents")),
+  beside(calibration("slots"), calibration("intents"), coverage()),
   labels("intents", "Intents", report.intents, []),
   confusion(),
   compared && examples("fixed", "Fixed", compared.fixed),
