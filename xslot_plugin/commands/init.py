@@ -46,7 +46,7 @@ from xslot_plugin.scaffold.project import Project
 from xslot_plugin.scaffold.schedule import schedule, training_time
 
 _SAMPLE = Path(recipes.__file__).with_name("sample")
-_TAUGHT_SIZES = range(250, 5000)  # The rows with which `fast` gains enough from a teacher
+_TAUGHT_SIZES = range(250, 3000)  # The rows with which `fast` gains enough from a teacher
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 """Finds translations for the training words, beyond those of the user's dictionary."""
 
+import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -26,7 +27,6 @@ _MIN_SHARE = 0.02
 _NEAR_WORDS = 3
 _FILLED_WORDS = 2500
 _ENCODED_WORDS = 3000
-_RARITY_COST = 0.04  # Of CSLS, for each factor of e in a word's rank
 _FILLERS = 30
 
 
@@ -93,14 +93,13 @@ class Inducer:
         if not words or not self._common:
             return {}
         rough, own = self._space.words(words, language), self._common_vectors
-        costs = _RARITY_COST * np.log(50 + np.arange(len(words), dtype=np.float32))
         # Encoding takes long, so a rarer word must first show that it may be near.
-        likely = nearest(own[0], rough, _NEAR_WORDS, costs).ravel()
+        likely = nearest(own[0], rough, _NEAR_WORDS, (self._ranks, np.arange(len(words)))).ravel()
         rows = np.union1d(np.arange(min(len(words), _ENCODED_WORDS)), likely)
         words = [words[row] for row in rows]
         theirs = rough[rows], self._space.texts(words, language)
         both = (np.hstack(list(map(centred, each))) for each in (own, theirs))
-        near = nearest(next(both), next(both), count, costs[rows])
+        near = nearest(next(both), next(both), count, (self._ranks, rows))
         found = {
             word: {words[row]: round(decay**rank, 2) for rank, row in enumerate(places)}
             for word, vector, places in zip(self._common, own[0], near, strict=True)
@@ -108,6 +107,13 @@ class Inducer:
         }
         fillers = {word: round(8 / (8 + rank), 2) for rank, word in enumerate(listed[:_FILLERS])}
         return found | {FILLERS: fillers}
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        """Gives each common word's rank in its language at large."""
+        listed = self._space.vocabulary(self._language or "en")
+        ranks = {word: rank for rank, word in enumerate(listed)}
+        return np.array([ranks.get(word, len(listed) or math.inf) for word in self._common])
 
     @cached_property
     def _common_vectors(self) -> tuple[np.ndarray, np.ndarray]:

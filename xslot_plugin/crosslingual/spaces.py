@@ -16,6 +16,7 @@ from xslot_plugin.modules.cpu.precision import use_bfloat16
 
 ANY_LANGUAGES = "mul"  # ISO 639's code for several languages
 _HUB_NEIGHBOURS = 10
+_RARITY_COST, _GAP_COST = 0.04, 0.2  # For each factor of e in a rank
 _COMMON_WORDS = 50_000
 
 
@@ -74,14 +75,23 @@ def centred(vectors: np.ndarray) -> np.ndarray:
 
 
 def nearest(
-    queries: np.ndarray, keys: np.ndarray, count: int, costs: np.ndarray | None = None
+    queries: np.ndarray,
+    keys: np.ndarray,
+    count: int,
+    ranks: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> np.ndarray:
-    """Gives each query's nearest keys by CSLS (Conneau et al. 2018), less each key's cost."""
+    """Gives each query's nearest keys by CSLS (Conneau et al. 2018), which discounts hubs.
+
+    With each side's `ranks` by frequency, it prefers common keys, and most for common queries.
+    """
     these, those = (torch.from_numpy(centred(each)) for each in (queries, keys))
     near = min(_HUB_NEIGHBOURS, len(these))
     hubness = torch.cat([(part @ these.T).topk(near).values.mean(1) for part in those.split(512)])
-    if costs is not None:
-        hubness += torch.from_numpy(costs)
-    count = min(count, len(those))
-    found = [(2 * part @ those.T - hubness).topk(count).indices for part in these.split(512)]
+    found = []
+    for rows in torch.arange(len(these)).split(256):
+        scores = 2 * these[rows] @ those.T - hubness
+        if ranks is not None:
+            own, theirs = (torch.from_numpy(each + 10.0).float().log() for each in ranks)
+            scores -= _RARITY_COST * theirs + _GAP_COST * (theirs - own[rows, None] - 1).relu()
+        found.append(scores.topk(min(count, len(those))).indices)
     return torch.cat(found).numpy()

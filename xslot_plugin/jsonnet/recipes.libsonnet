@@ -15,6 +15,7 @@ local for_real_text = {
   unlabelled:: null,
   taught:: null,
   teacher:: null,
+  switching:: {},
   vector_scale:: 8,
   inputs+: {
     aligned: (
@@ -27,7 +28,7 @@ local for_real_text = {
     upsample: 0.25,
     augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.5 }] + (
       if this.code_switching == null then []
-      else [{ type: 'xslot_code_switch', word_rate: 0.8, reorder_rate: 0.15, filler_rate: 0.05 } + this.code_switching]
+      else [{ type: 'xslot_code_switch', word_rate: 0.8 } + this.switching + this.code_switching]
     ),
     unlabelled: this.unlabelled,
     taught: this.taught,
@@ -81,19 +82,22 @@ local joint = xslot { inputs:: {} } + for_real_text + {
     encoder_name:: error 'Set "encoder_name" to a Hugging Face encoder.',
     encoder_rate:: 0.0002,
     anchor_weight:: 1.0,
+    switching:: { rate: 0.6, reorder_rate: 0.2, filler_rate: 0.06 },
     inputs+: {
       aligned: null,
       transformer: xslot.transformer(this.encoder_name, {
         // Pieces that training never sees must stay aligned with those that it does.
         freeze: 0.33,
         store_embeddings: true,
-        settings: { attention_probs_dropout_prob: 0 },
+        settings: { attention_probs_dropout_prob: 0, hidden_dropout_prob: 0 },
       }) + naturally_spaced + { indexer+: { restore_case: true } },
     },
     model+: {
       encoder: { type: 'pass_through' },
       intent_head: { type: 'xslot_prototypes', anchor_weight: this.anchor_weight },
+      slot_head+: { factored: true },
       slot_prior: true,
+      dropout: 0.03,
     },
     data_loader+: { upsample: 0.5, length_noise: 1.0 },
     trainer+: {
@@ -104,6 +108,7 @@ local joint = xslot { inputs:: {} } + for_real_text + {
         parameter_groups: [
           [['token_embedder_transformer'], { lr: this.encoder_rate }],
           [['crf'], { lr: 0.02 }],
+          [['prototypes'], { lr: 0.001 }],
         ],
       },
       // While the rate is high, an epoch can win on a small dev set only by luck.

@@ -14,7 +14,7 @@ from xslot_plugin.modules.embedders.table import KnownEmbedding
 from xslot_plugin.modules.heads.intents import SoftmaxIntentHead
 from xslot_plugin.modules.heads.prototypes import PrototypeHead
 from xslot_plugin.modules.heads.slot_prior import SlotPrior
-from xslot_plugin.modules.heads.slots import SlotHead
+from xslot_plugin.modules.heads.slots import SlotHead, TagFactors
 
 Axes = list[Sequence[str] | None]  # For each axis, the names along it, if it has any.
 
@@ -45,6 +45,8 @@ def _axes_of(module: nn.Module, vocab: Vocabulary) -> dict[str, Axes]:
             return {"embedding.weight": [module.feature_names, None]}
         case PrototypeHead():
             return {"prototypes": [module.intents, None]}
+        case TagFactors():
+            return {"weight": [module.names, None]}
         case SlotPrior():
             return {"counts": [module.intents, module.tags]}
         case SoftmaxIntentHead():

@@ -16,6 +16,7 @@ RESOURCES = "data/resources.yml"
 UNLABELLED, TAUGHT = "data/unlabelled.jsonl", "data/taught.jsonl"
 SIMILAR_WORDS, TEACHER = "data/similar-words.tsv", "teacher.jsonnet"
 SUBWORDS, ENCODER = "subwords", "encoder"
+_ROWS_TO_CHOOSE_AN_EPOCH = 300  # With fewer in dev, the last epoch beats the one that scores best.
 _ROWS_FOR_A_COLUMN = 300  # With fewer, a language does better on the shared route.
 
 
@@ -84,7 +85,11 @@ def jsonnet(file_name: str, recipe: str, stage: Stage, resources: Resources) -> 
     plan = schedule(recipe, stage.train, has_teacher=resources.has_teacher)
     targets = {"targets": json.dumps(resources.targets)} if resources.targets else {}
     fields["data_loader+:"] = _object(plan.loader_options)
-    fields["trainer+:"] = _object({"num_epochs": plan.epochs} | targets)
+    trainer: dict[str, Any] = {"num_epochs": plan.epochs}
+    is_tuned = recipe == "accurate" or resources.has_teacher
+    if is_tuned and 0 < len(stage.dev) < _ROWS_TO_CHOOSE_AN_EPOCH:
+        trainer["validation_start"] = 1
+    fields["trainer+:"] = _object(trainer | targets)
     lines = [
         f"// The {recipe} recipe. Its settings are in lib/recipes.libsonnet: override them here.",
         *([] if stage.dev else ["// There is no dev data, so the last epoch is kept."]),

@@ -17,6 +17,24 @@ from xslot_plugin.modules.crf.chain import LinearChain
 from xslot_plugin.modules.heads.feedforward import hidden_layers
 
 
+class TagFactors(nn.Module):
+    """Weights that tags share, by slot type and by prefix, so a rare tag learns from others."""
+
+    factors: Tensor
+
+    def __init__(self, tags: list[str], dim: int) -> None:
+        super().__init__()
+        pairs = [(tag[0], f"type {tag[2:]}") for tag in tags]
+        self.names = sorted({name for pair in pairs for name in pair})
+        self.weight = nn.Parameter(torch.zeros(len(self.names), dim))
+        factors = torch.tensor([list(map(self.names.index, pair)) for pair in pairs])
+        self.register_buffer("factors", factors, persistent=False)
+
+    def forward(self) -> Tensor:
+        """Shape: (tags, dim)"""
+        return functional.embedding(self.factors, self.weight).sum(dim=1)
+
+
 class SlotHead(nn.Module, Registrable):
     """Scores the tags of each token. With `per_language`, each route has its own output layer."""
 
@@ -30,6 +48,7 @@ class SlotHead(nn.Module, Registrable):
         hidden_sizes: Optional[list[int]] = None,
         dropout: float = 0.0,
         per_language: bool = False,
+        factored: bool = False,
     ) -> None:
         super().__init__()
         self.tags = label_names(vocab, TAGS)
@@ -39,13 +58,15 @@ class SlotHead(nn.Module, Registrable):
         shape = len(self.routes), len(self.tags)
         self.weight = nn.Parameter(torch.empty(*shape, dim).uniform_(-(dim**-0.5), dim**-0.5))
         self.bias = nn.Parameter(torch.zeros(shape))
+        self.factors = TagFactors(self.tags, dim) if factored else None
 
     def forward(self, features: Tensor, routes: Tensor | None) -> Tensor:
         """Gives the emissions. Shape: (batch, tokens, tags)"""
         hidden = self.feedforward(features)
+        weight = self.weight if self.factors is None else self.weight + self.factors()
         if not self.per_language:
-            return functional.linear(hidden, self.weight[0], self.bias[0]).float()
-        return (hidden @ self.weight[routes].mT + self.bias[routes][:, None]).float()
+            return functional.linear(hidden, weight[0], self.bias[0]).float()
+        return (hidden @ weight[routes].mT + self.bias[routes][:, None]).float()
 
     def loss(self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor) -> Tensor:
         """Gives the mean over tokens. Rows that lack tags, or have an unseen one, are left out."""
@@ -89,8 +110,9 @@ class CrfHead(SlotHead):
         hidden_sizes: Optional[list[int]] = None,
         dropout: float = 0.0,
         per_language: bool = False,
+        factored: bool = False,
     ) -> None:
-        super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language)
+        super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language, factored)
         self.crf = Crf(self.tags, copies=len(self.routes))
         self.scheme = self.crf.scheme
 
@@ -115,8 +137,9 @@ class SoftmaxHead(SlotHead):
         dropout: float = 0.0,
         per_language: bool = False,
         label_smoothing: float = 0.0,
+        factored: bool = False,
     ) -> None:
-        super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language)
+        super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language, factored)
         self.scheme = BioScheme(self.tags)
         self._label_smoothing = label_smoothing
 
