@@ -1,1 +1,5 @@
-"""The core of xslot: text, data files, features and predictions, without torch or AllenNLP."""
+"""The core of xslot, which needs neither torch nor AllenNLP. `xslot.load` runs an export."""
+
+from xslot.inference.exported import load
+
+__all__ = ["load"]

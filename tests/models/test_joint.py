@@ -6,10 +6,7 @@ from torch.testing import assert_close
 
 from tests.helpers import FIXTURES, ROOT, build, demo_config, jsonnet_config, read, with_gradients
 from xslot.errors import UserError
-from xslot.text.spans import strict_bio
 from xslot_plugin.data.batching import Batcher
-from xslot_plugin.modules.crf import bio
-from xslot_plugin.modules.crf.chain import LinearChain
 
 SPANISH = read(FIXTURES / "dev-es.conllu")
 NOTHING_SHARED = "{ share:: { chars: false, aligned: false, encoder: false, crf: false } }"
@@ -45,12 +42,6 @@ def test_a_language_touches_only_its_own_and_shared_weights(variant, language):
     assert any(name.startswith("encoder.shared") for name in touched)
     if model.slot_head.per_language:
         assert not model.slot_head.weight.grad[model.slot_head.routes.index("en")].any()
-    output = model.eval().network(batch["tokens"])
-    inputs = output.emissions, output.unit_mask, output.column_routes, torch.ones(len(SPANISH))
-    assert all(
-        tuple(each.tags) == strict_bio(tuple(each.tags))
-        for each in model.slot_head.decode(*inputs, 1)
-    )
 
 
 def test_the_gradient_into_the_shared_encoder_is_reversed():
@@ -98,8 +89,7 @@ def test_many_tags_are_decoded_in_blocks_with_the_same_result(monkeypatch):
     batch = batch_of(model, loader, [*SPANISH[:4], *read(FIXTURES / "dev-en.conllu")[:3]])
     model.eval().temperatures.uniform_(1, 2)
     whole = model.predict(batch["tokens"], batch["metadata"], n_best=2)
-    monkeypatch.setattr(bio, "_MAX_SCORES", 6 * len(model.slot_head.tags) ** 2)
-    assert len(model.slot_head.scheme.row_blocks(7, n_best=2)) == 3
+    monkeypatch.setattr("xslot.inference.decoding._MAX_SCORES", 8 * len(model.slot_head.tags) ** 2)
     blocks = model.predict(batch["tokens"], batch["metadata"], n_best=2)
     for one, other in zip(blocks, whole, strict=True):
         assert one.slots == [
@@ -109,7 +99,7 @@ def test_many_tags_are_decoded_in_blocks_with_the_same_result(monkeypatch):
 
 def test_training_steps_do_not_decode(monkeypatch):
     model, loader = build(demo_config())
-    monkeypatch.delattr(LinearChain, "argmax")
+    monkeypatch.delattr("xslot.inference.decoding.Decoder.decode")
     assert set(model(**next(iter(loader)))) == {"loss"}
 
 

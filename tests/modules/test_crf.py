@@ -1,11 +1,14 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 from allennlp.modules import ConditionalRandomField
 from allennlp.modules.conditional_random_field.conditional_random_field import allowed_transitions
 from torch.testing import assert_close
 
+from xslot.inference.chain import Transitions
+from xslot.inference.decoding import TagDecoder
 from xslot.text.spans import strict_bio, tags_to_spans
 from xslot_plugin.modules.crf import Crf
 from xslot_plugin.modules.crf.chain import LinearChain
@@ -63,7 +66,12 @@ def test_loss_and_gradients_against_enumeration(copies, scale):
 def test_decoding_and_confidences_against_enumeration(seed, temperature):
     torch.manual_seed(seed)
     crf, emissions = random_crf(2), 2 * torch.randn(4, 4, 5)
-    output = crf.scheme.decode(crf(emissions, MASK, ROUTES).tempered(temperature), n_best=5)
+    chain = [each.detach().numpy() for each in crf.constrained(slice(None))]
+    output = []
+    for row, own in enumerate(torch.as_tensor(temperature).expand(4).tolist()):
+        transitions = Transitions(*(each[ROUTES[row]] / own for each in chain))
+        inputs = emissions.numpy() / own, np.array(LENGTHS), transitions
+        output.append(TagDecoder(TAGS).decode(*inputs, n_best=5)[row])
     assert any(tags_to_spans(each.tags) for each in output)
     for row, size in enumerate(LENGTHS):
         own = torch.as_tensor(temperature).expand(4)[row]
@@ -75,6 +83,19 @@ def test_decoding_and_confidences_against_enumeration(seed, temperature):
         for span in tags_to_spans(output[row].tags):
             expected = sum(p for path, p in chances.items() if span in tags_to_spans(path))
             assert output[row].confidence(span.start, span.end) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("scale", [0.1, 5, 50, 2000])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_path_at_any_scale(seed, scale):
+    torch.manual_seed(seed)
+    crf, emissions = random_crf(), scale * torch.randn(4, 4, 5)
+    transitions = Transitions(*(each.detach().numpy() for each in crf.constrained(0)))
+    found = TagDecoder(TAGS).decode(emissions.numpy(), np.array(LENGTHS), transitions)
+    for row, (size, path) in enumerate(zip(LENGTHS, crf(emissions, MASK).argmax(), strict=True)):
+        best = next(iter(enumerate_paths(crf, emissions[row, :size], 0)))
+        assert tuple(found[row].tags) == tuple(TAGS[tag] for tag in path[:size]) == best
+        assert all(0 <= found[row].confidence(*span[1:]) <= 1 for span in tags_to_spans(best))
 
 
 def test_against_allennlp():

@@ -9,9 +9,10 @@ from torch.testing import assert_close
 from transformers import AutoModel, AutoTokenizer
 
 from tests.helpers import VECTORS, build, demo_config
+from xslot.features.subwords import PieceSplitter
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.batching import Batcher
-from xslot_plugin.data.indexers.pieces import PiecesIndexer, SubwordsIndexer, TransformerIndexer
+from xslot_plugin.data.indexers.pieces import SubwordsIndexer, TransformerIndexer
 from xslot_plugin.data.readers import UtteranceReader
 from xslot_plugin.data.subwords import SubwordTable, write_subword_table
 from xslot_plugin.data.vectors import WordVectors
@@ -86,7 +87,7 @@ def test_words_of_unspaced_scripts_are_split_as_in_running_text():
     tokenizer.pre_tokenizer = Metaspace()
 
     def split(word, natural):
-        ids = PiecesIndexer(tokenizer.to_str().encode(), 3, natural).index_word(word, None, None)
+        ids = PieceSplitter(tokenizer.to_str().encode(), 3, natural).ids(word)
         return [pieces[each - 1] for each in ids if each]
 
     assert split("วัน", False)[0].startswith("▁")

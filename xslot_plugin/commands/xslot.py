@@ -8,7 +8,17 @@ from functools import partial
 
 from allennlp.commands import Subcommand
 
-from xslot_plugin.commands import check, combine, experiment, fetch, init, report, vectors
+from xslot_plugin.commands import (
+    check,
+    combine,
+    experiment,
+    export,
+    fetch,
+    init,
+    report,
+    serve,
+    vectors,
+)
 
 _VERBS = {
     "init": init,
@@ -18,6 +28,8 @@ _VERBS = {
     "combine": combine,
     "experiment": experiment,
     "report": report,
+    "export": export,
+    "serve": serve,
 }
 
 

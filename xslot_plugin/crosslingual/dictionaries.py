@@ -99,4 +99,4 @@ def similar_words(train: list[Utterance], space: Space) -> ProjectDictionary:
     """Finds words that are near in meaning to the training words, in their own language."""
     source = source_language(train)
     induce = Inducer(space, source, [each for each in train if each.language == source])
-    return ProjectDictionary(induce.neighbours(source or "en", count=12, decay=0.9))
+    return ProjectDictionary(induce.neighbours(source or "en", count=20, decay=0.93))

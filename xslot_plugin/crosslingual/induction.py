@@ -27,6 +27,7 @@ _MIN_SHARE = 0.02
 _NEAR_WORDS = 3
 _FILLED_WORDS = 2500
 _ENCODED_WORDS = 3000
+_BACKWARD_WEIGHT = 0.15
 _FILLERS = 30
 
 
@@ -98,13 +99,18 @@ class Inducer:
         rows = np.union1d(np.arange(min(len(words), _ENCODED_WORDS)), likely)
         words = [words[row] for row in rows]
         theirs = rough[rows], self._space.texts(words, language)
-        both = (np.hstack(list(map(centred, each))) for each in (own, theirs))
-        near = nearest(next(both), next(both), count, (self._ranks, rows))
+        sources, targets = (np.hstack(list(map(centred, each))) for each in (own, theirs))
+        near = nearest(sources, targets, count, (self._ranks, rows))
         found = {
             word: {words[row]: round(decay**rank, 2) for rank, row in enumerate(places)}
             for word, vector, places in zip(self._common, own[0], near, strict=True)
             if vector.any()
         }
+        # So that training sees each of the language's commonest words somewhere.
+        for word, (place,) in zip(
+            words, nearest(targets[:_ENCODED_WORDS], sources, 1), strict=False
+        ):
+            found.get(self._common[place], {}).setdefault(word, _BACKWARD_WEIGHT)
         fillers = {word: round(8 / (8 + rank), 2) for rank, word in enumerate(listed[:_FILLERS])}
         return found | {FILLERS: fillers}
 

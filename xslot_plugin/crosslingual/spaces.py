@@ -12,7 +12,7 @@ from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.word_encoder import WordEncoder
 from xslot_plugin.crosslingual.word_lists import common_words, in_own_script
 from xslot_plugin.data.vectors import WordVectors
-from xslot_plugin.modules.cpu.precision import use_bfloat16
+from xslot_plugin.modules.cpu.precision import quick_precision
 
 ANY_LANGUAGES = "mul"  # ISO 639's code for several languages
 _HUB_NEIGHBOURS = 10
@@ -40,7 +40,7 @@ class EncoderSpace:
         return WordEncoder(self._name)
 
     def texts(self, texts: Sequence[str], language: str | None) -> np.ndarray:
-        with torch.autocast("cpu", enabled=use_bfloat16("auto", torch.device("cpu"))):
+        with quick_precision(torch.device("cpu")):
             return self._encoder(self._encoder.recased(texts))
 
     def words(self, words: Sequence[str], language: str | None) -> np.ndarray:

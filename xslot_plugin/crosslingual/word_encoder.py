@@ -8,7 +8,7 @@ import torch
 from allennlp.common import Tqdm
 from more_itertools import chunked
 
-from xslot.features.subwords import spellings
+from xslot.features.subwords import capitalised
 from xslot.text.tokens import normalize_word
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER, load_encoder, load_pretrained
 from xslot_plugin.modules.cpu.accelerate import accelerate
@@ -38,8 +38,8 @@ class WordEncoder:
 
     def recased(self, texts: Sequence[str]) -> list[str]:
         """Capitalises each text that then has fewer pieces, as `restore_case` does."""
-        capitalised = [spellings(text)[-1] for text in texts]
-        rows = zip(texts, capitalised, self._pieces(texts), self._pieces(capitalised), strict=True)
+        others = list(map(capitalised, texts))
+        rows = zip(texts, others, self._pieces(texts), self._pieces(others), strict=True)
         return [new if len(fewer) < len(own) else old for old, new, own, fewer in rows]
 
     @cached_property

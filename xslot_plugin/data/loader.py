@@ -13,10 +13,11 @@ from allennlp.data import DataLoader, DatasetReader, Instance, TensorDict, Vocab
 from allennlp.nn.util import move_to_device
 
 from xslot.errors import UserError
+from xslot.features.batching import group_by_size
 from xslot.text.languages import closest_language, normalize_language
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.augmenters.augmenter import Augmenter
-from xslot_plugin.data.batching import Batcher, group_by_size
+from xslot_plugin.data.batching import Batcher
 from xslot_plugin.data.readers import UtteranceReader
 
 logger = logging.getLogger(__name__)

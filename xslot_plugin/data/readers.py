@@ -58,7 +58,7 @@ class UtteranceReader(DatasetReader):
             self.training_rows = RowDigests.load(open_store(serialization_dir))
         self.token_indexers = token_indexers or {"tokens": SingleIdTokenIndexer()}
         self.labels = TASKS[task]
-        self._lowercase = lowercase
+        self.lowercase = lowercase
         how_to_skip = 'set "on_bad_row": "skip" in the reader'
         needs = ["slots" if kind.per_token else "intent" for kind in self.labels]
         self._policy = RowPolicy(on_bad_row == "skip", exclude_intents or (), how_to_skip, needs)
@@ -82,7 +82,7 @@ class UtteranceReader(DatasetReader):
         return instance
 
     def word(self, token: str) -> str:
-        return normalize_word(token, lowercase=self._lowercase)
+        return normalize_word(token, lowercase=self.lowercase)
 
     def tokens(self, utterance: Utterance) -> list[Token]:
         pairs = zip(utterance.tokens, utterance.joined, strict=True)

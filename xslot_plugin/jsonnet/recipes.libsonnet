@@ -82,14 +82,14 @@ local joint = xslot { inputs:: {} } + for_real_text + {
     encoder_name:: error 'Set "encoder_name" to a Hugging Face encoder.',
     encoder_rate:: 0.0002,
     anchor_weight:: 1.0,
-    switching:: { rate: 0.6, reorder_rate: 0.2, filler_rate: 0.06 },
+    switching:: { rate: 0.6, word_rate: 0.65, reorder_rate: 0.2, filler_rate: 0.06 },
     inputs+: {
       aligned: null,
       transformer: xslot.transformer(this.encoder_name, {
         // Pieces that training never sees must stay aligned with those that it does.
         freeze: 0.33,
         store_embeddings: true,
-        settings: { attention_probs_dropout_prob: 0, hidden_dropout_prob: 0 },
+        settings: { attention_probs_dropout_prob: 0 },
       }) + naturally_spaced + { indexer+: { restore_case: true } },
     },
     model+: {

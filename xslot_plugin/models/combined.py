@@ -39,7 +39,7 @@ class CombinedModel(ScoredModel):
         )
         reader_config = config.get("validation_dataset_reader", None) or config["dataset_reader"]
         reader = DatasetReader.from_params(reader_config, serialization_dir=str(folder))
-        self._batcher = Batcher(reader, own_vocab)
+        self.intents_reader, self._batcher = reader, Batcher(reader, own_vocab)
 
     def forward(
         self,
@@ -60,5 +60,5 @@ class CombinedModel(ScoredModel):
         own_tokens = move_to_device(own["tokens"], next(self.parameters()).device)
         others = self.intents.predict(own_tokens, own["metadata"], n_best)
         for prediction, other in zip(predictions, others, strict=True):
-            prediction.intents, prediction.in_scope = other.intents, other.in_scope
+            prediction.take_intents(other)
         return predictions

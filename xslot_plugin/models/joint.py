@@ -1,6 +1,6 @@
-from collections.abc import Sequence
 from typing import Any, NamedTuple, Optional
 
+import numpy as np
 import torch
 from allennlp.common import Lazy
 from allennlp.common.checks import check_dimensions_match
@@ -12,12 +12,12 @@ from allennlp.nn.util import dist_reduce_sum, get_text_field_mask
 from torch import Tensor, nn
 
 from xslot.errors import UserError
+from xslot.features.batching import padded
 from xslot.features.word_parts import WordCutter
-from xslot.inference.decoding import Tagging, predicted
-from xslot.inference.prediction import Guess, Prediction
+from xslot.inference.decoding import Decoder, Scores
+from xslot.inference.prediction import Prediction
 from xslot.text.languages import closest_language
 from xslot.text.utterance import Utterance
-from xslot_plugin.data.batching import padded
 from xslot_plugin.data.indexers.word_indexer import language_ids, seen_languages
 from xslot_plugin.data.labels import CUT_RULES, SLOT_TAGS
 from xslot_plugin.data.readers import Metadata
@@ -25,13 +25,14 @@ from xslot_plugin.models.scored import ScoredModel
 from xslot_plugin.models.transfer import TransferInitializer
 from xslot_plugin.modules.building import build
 from xslot_plugin.modules.cpu.accelerate import accelerate
+from xslot_plugin.modules.crf.chain import as_array
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.prototypes import PrototypeHead, sentence_vectors
 from xslot_plugin.modules.heads.slot_prior import SlotPrior
-from xslot_plugin.modules.heads.slots import SlotHead
+from xslot_plugin.modules.heads.slots import CrfHead, SlotHead
 from xslot_plugin.modules.heads.word_parts import WordPartLayer
 from xslot_plugin.modules.routes import routes_of
 from xslot_plugin.modules.scope import Scope
@@ -107,9 +108,9 @@ class JointModel(ScoredModel):
         self._slot_weight, self._intent_weight = slot_weight, intent_weight
         self.register_buffer("temperatures", torch.ones(2, 1 + len(self.languages)))
         self.language_guesses = torch.zeros(2, dtype=torch.long)  # Right ones, and all
-        self._cutter = self.word_parts = None
+        self.cutter = self.word_parts = None
         if self.slot_head is not None and CUT_RULES in vocab.get_namespaces():
-            self._cutter = WordCutter(vocab.get_token_to_index_vocabulary(CUT_RULES))
+            self.cutter = WordCutter(vocab.get_token_to_index_vocabulary(CUT_RULES))
             self.word_parts = WordPartLayer(dim)
         intents = [] if self.intent_head is None else self.intent_head.intents
         self.slot_prior = None
@@ -185,7 +186,7 @@ class JointModel(ScoredModel):
         if "utterance" not in metadata[0]:
             raise UserError('An "xslot" model needs one of the "xslot" dataset readers.')
         given = [each["utterance"] for each in metadata]
-        parts = None if self._cutter is None else self._cutter.cut(given)
+        parts = None if self.cutter is None else self.cutter.cut(given)
         if parts is None:
             return NetworkRun(self.network(tokens), given, given, has_cut_words=False)
         device = self.temperatures.device
@@ -198,22 +199,29 @@ class JointModel(ScoredModel):
         self, run: NetworkRun, n_best: int = 1, temperature: float | None = None
     ) -> list[Prediction]:
         """Turns scores into predictions, at each route's own temperature unless one is given."""
-        output, rows = run.output, len(run.utterances)
-        temperatures = self.temperatures[:, output.routes]  # Shape: (slots and intents, batch)
-        if temperature is not None:
-            temperatures = torch.full_like(temperatures, temperature)
-        taggings: Sequence[Tagging | None] = [None] * rows
-        intents: Sequence[list[Guess[str]] | None] = [None] * rows
-        if self.slot_head is not None:
-            inputs = output.emissions, output.unit_mask, output.column_routes
-            taggings = self.slot_head.decode(*inputs, temperatures[0], n_best)
-        if self.intent_head is not None and output.intent_logits is not None:
-            intents = self.intent_head.ranked(
-                output.intent_logits / temperatures[1, :, None], n_best
-            )
-        offsets = [each.offsets for each in run.units]
-        scopes = [None] * rows if output.in_scope is None else output.in_scope.tolist()
-        return list(map(predicted, run.utterances, taggings, offsets, intents, scopes))
+        arrays = {name: as_array(each) for name, each in self.scores(run.output).items()}
+        return self.decoder(temperature).decode(Scores(**arrays), run.utterances, run.units, n_best)
+
+    def scores(self, output: NetworkOutput) -> dict[str, Tensor]:
+        """Picks the fields of `Scores` that this model has."""
+        has_copies = isinstance(self.slot_head, CrfHead) and self.slot_head.per_language
+        fields = {
+            "routes": output.routes,
+            "emissions": output.emissions,
+            "copies": output.column_routes if has_copies else None,
+            "intent_logits": output.intent_logits,
+            "in_scope": output.in_scope,
+        }
+        return {name: each for name, each in fields.items() if each is not None}
+
+    def decoder(self, temperature: float | None = None) -> Decoder:
+        slots, intents, temperatures = self.slot_head, self.intent_head, as_array(self.temperatures)
+        return Decoder(
+            [] if slots is None else slots.tags,
+            [] if intents is None else intents.intents,
+            temperatures if temperature is None else np.full_like(temperatures, temperature),
+            [] if slots is None else list(map(as_array, slots.chain_weights())),
+        )
 
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
         metrics = super().get_metrics(reset)
@@ -240,7 +248,8 @@ class JointModel(ScoredModel):
         output, losses = run.output, []
         if self.slot_head is not None and tags is not None:
             if run.has_cut_words:
-                tags = padded([SLOT_TAGS.indices(row, self.vocab) for row in run.units]).to(tags)
+                indices = padded([SLOT_TAGS.indices(row, self.vocab) for row in run.units])
+                tags = torch.from_numpy(indices).to(tags)
             inputs = output.emissions, output.unit_mask, output.column_routes
             losses.append(self._slot_weight * self.slot_head.loss(*inputs, tags))
         if self.intent_head is not None and intent is not None:

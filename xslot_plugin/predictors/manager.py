@@ -1,31 +1,21 @@
 """Streams `allennlp predict`: one line out for each line in."""
 
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
-from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any, cast
 
 from allennlp.common.file_utils import cached_path
 from allennlp.predictors import Predictor
 from more_itertools import chunked
 
-from xslot.errors import UserError
-from xslot.files.text import (
-    decode,
-    open_text,
-)
 from xslot.formats.paths import data_paths
-from xslot.inference.json_lines import line_chunks, parse_request
+from xslot.inference.json_lines import parse_request
+from xslot.inference.prediction import Json
+from xslot.inference.streaming import CHUNK_LINES, open_output, read_chunks, write_results
 from xslot_plugin.modules.cpu.memory import tuned_memory
 from xslot_plugin.modules.cpu.threads import in_two_threads
 
-logger = logging.getLogger(__name__)
-
-# Lines from a file are sorted by length in chunks, whatever --batch-size says.
-_CHUNK_LINES = 4096
 _WORTH_THREADS = 1 << 19  # Bytes of input.
 
 
@@ -53,53 +43,25 @@ class PredictManager:
         with ExitStack() as stack:
             stack.enter_context(tuned_memory())
             results = self._from_reader() if self._use_reader else self._from_lines(stack)
-            output = self._open_output(stack)
-            number = 0
-            for chunk in results:
-                for number, result in enumerate(chunk, start=number + 1):  # noqa: B020
-                    if "error" in result:
-                        logger.warning("%s:%d: %s.", self._input_file, number, result["error"])
-                # A lone surrogate, as in a copied id, is written as its JSON escape.
-                lines = "".join(map(self._predictor.dump_line, chunk))
-                encoded = lines.encode(errors="backslashreplace")
-                if output is not None:
-                    output.write(encoded)
-                    output.flush()
-                if self._print_to_console:
-                    sys.stdout.flush()
-                    sys.stdout.buffer.write(encoded)  # UTF-8, whatever the locale.
-                    sys.stdout.buffer.flush()
+            outputs = [sys.stdout.buffer] if self._print_to_console else []
+            if self._output_file is not None:
+                outputs.append(open_output(self._output_file, stack))
+            write_results(results, self._input_file, outputs, self._predictor.dump_line)
 
-    def _from_reader(self) -> Iterator[list[dict[str, Any]]]:
+    def _from_reader(self) -> Iterator[list[Json]]:
         utterances = self._predictor.reader.utterances(self._input_file, labelled=False)
-        return map(self._predictor.pipeline.answer, chunked(utterances, _CHUNK_LINES))
+        return map(self._predictor.pipeline.answer, chunked(utterances, CHUNK_LINES))
 
-    def _from_lines(self, stack: ExitStack) -> Iterator[list[dict[str, Any]]]:
-        path, encoding = self._source.path, self._source.encoding
-        if str(path) == "-":
-            text = decode(cast(BufferedReader, sys.stdin.buffer), encoding)
-        else:
-            path = Path(cached_path(self._input_file)) if "://" in self._input_file else path
-            text = stack.enter_context(open_text(path, encoding))
-        # Whoever writes to a pipe may be waiting for the answer.
-        size = max(self._batch_size, _CHUNK_LINES) if path.is_file() else self._batch_size
+    def _from_lines(self, stack: ExitStack) -> Iterator[list[Json]]:
+        source = self._source
+        if "://" in self._input_file:
+            source = source._replace(path=Path(cached_path(self._input_file)))
 
-        def predict(chunk: list[str | None]) -> list[dict[str, Any]]:
-            return self._predictor.predict_batch_json(
-                [parse_request(line, self._source) for line in chunk]
-            )
+        def predict(chunk: list[str | None]) -> list[Json]:
+            return self._predictor.predict_batch_json([parse_request(e, source) for e in chunk])
 
-        chunks = line_chunks(text, size)
-        is_large = path.is_file() and path.stat().st_size > _WORTH_THREADS
+        chunks = read_chunks(source, self._batch_size, stack)
+        is_large = source.path.is_file() and source.path.stat().st_size > _WORTH_THREADS
         if is_large and self._predictor.is_thread_safe:
             return in_two_threads(predict, chunks)
         return map(predict, chunks)
-
-    def _open_output(self, stack: ExitStack) -> IO[bytes] | None:
-        if self._output_file is None:
-            return None
-        output = Path(self._output_file)
-        try:
-            return stack.enter_context(output.open("wb"))
-        except OSError as error:
-            raise UserError(f"{output}: could not be written ({error.strerror}).") from error

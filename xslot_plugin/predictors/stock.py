@@ -1,19 +1,19 @@
 """Reads the output of stock taggers and classifiers as predictions."""
 
+import numpy as np
 import torch
 from allennlp.data import TextFieldTensors
 from allennlp.models import Model
-from torch import Tensor
 
 from xslot.errors import UserError
-from xslot.inference.decoding import Tagging, predicted
+from xslot.inference.chain import Transitions
+from xslot.inference.decoding import TagDecoder, Tagging, predicted
 from xslot.inference.prediction import Guess, Prediction
 from xslot.text.spans import OUTSIDE
 from xslot_plugin.data.labels import TAGS, UNSEEN, label_names
 from xslot_plugin.data.readers import Metadata
 from xslot_plugin.modules.cpu.accelerate import accelerate
-from xslot_plugin.modules.crf.bio import BioScheme
-from xslot_plugin.modules.crf.chain import LinearChain
+from xslot_plugin.modules.crf.chain import as_array
 
 
 class StockModel:
@@ -21,7 +21,7 @@ class StockModel:
         accelerate(model)
         self._model = model
         self._labels = label_names(model.vocab, getattr(model, "label_namespace", TAGS))
-        self._scheme = BioScheme(self._labels)
+        self._decoder = TagDecoder(self._labels)
 
     def predict(
         self, tokens: TextFieldTensors, metadata: list[Metadata], n_best: int = 1
@@ -40,8 +40,8 @@ class StockModel:
             for row, each in zip(output["tags"], metadata, strict=True)
         ]
         taggings = list(map(Tagging, tags))
-        for rows in self._scheme.row_blocks(len(tags), n_best) if "logits" in output else ():
-            taggings[rows] = self._with_confidences(output["logits"][rows], tags[rows], n_best)
+        if "logits" in output:
+            taggings = self._with_confidences(as_array(output["logits"].float()), tags, n_best)
         return [
             predicted(each["utterance"], tagging, each["utterance"].offsets, None)
             for each, tagging in zip(metadata, taggings, strict=True)
@@ -52,19 +52,17 @@ class StockModel:
         return [Guess(label, probability) for label, probability in pairs if label != UNSEEN]
 
     def _with_confidences(
-        self, logits: Tensor, tags: list[list[str]], n_best: int
+        self, logits: np.ndarray, tags: list[list[str]], n_best: int
     ) -> list[Tagging]:
         """Scores the model's own tags. Shape of `logits`: (batch, tokens, tags)"""
         _, length, size = logits.shape
         index = {label: position for position, label in enumerate(self._labels)}
-        rows = [[index[tag] for tag in row] + [-1] * (length - len(row)) for row in tags]
-        paths = torch.tensor(rows, device=logits.device)
-        crf, zeros = getattr(self._model, "crf", None), logits.new_zeros(size, size)
-        chain = LinearChain(
-            logits,
-            paths >= 0,
-            getattr(crf, "transitions", zeros),
-            getattr(crf, "start_transitions", zeros[0]),
-            getattr(crf, "end_transitions", zeros[0]),
+        paths = np.array([[index[tag] for tag in row] + [0] * (length - len(row)) for row in tags])
+        crf, zeros = getattr(self._model, "crf", None), torch.zeros(size, size)
+        transitions = Transitions(
+            as_array(getattr(crf, "transitions", zeros)),
+            as_array(getattr(crf, "start_transitions", zeros[0])),
+            as_array(getattr(crf, "end_transitions", zeros[0])),
         )
-        return self._scheme.to(logits.device).decode(chain, n_best, paths.clamp(min=0))
+        lengths = np.array(list(map(len, tags)))
+        return self._decoder.decode(logits, lengths, transitions, n_best, paths)

@@ -2,14 +2,13 @@
 
 import logging
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from allennlp.common import Params
-from allennlp.data import DataLoader, Vocabulary
+from allennlp.data import DataLoader
 from allennlp.models import Model
 from allennlp.models.archival import extracted_archive
 
@@ -18,8 +17,7 @@ from xslot.files.atomic import write_once
 from xslot.files.store import bring_store, open_store
 from xslot.formats import json_lines
 from xslot.formats.reading import read_files
-from xslot_plugin.data.indexers.word_indexer import FIRST_KNOWN, TRAINING_WORDS, known_languages
-from xslot_plugin.data.indexers.words import WORDS
+from xslot_plugin.data.indexers.word_indexer import training_words
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.data.readers import stored_synonyms
 from xslot_plugin.models.config_parts import is_a
@@ -77,7 +75,7 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
         predictor, kept = load_predictor(source), run.resolve() / EARLIER
         files = read_files(data, encoding=reader.get("encoding"))
         real = [row for file in files for row in file.utterances]
-        rehearsed = rehearsal(predictor.backend, _words(predictor.model.vocab), real)
+        rehearsed = rehearsal(predictor.backend, training_words(predictor.model.vocab), real)
         logger.info("Rehearsing %d made-up rows, for labels that the data lacks.", len(rehearsed))
         if rehearsed and real:
             _teach(config["data_loader"], kept / "rehearsal.jsonl", len(rehearsed) / len(real))
@@ -101,16 +99,6 @@ def _teach(loader: Json, path: Path, ratio: float) -> None:
         raise UserError(f'"{CONTINUE_FROM}" needs the "xslot" data loader, or the old data too.')
     loader["taught"] = list(filter(None, [loader.get("taught"), str(path)]))
     loader.setdefault("unlabelled_share", min(ratio / 4, _MAX_REHEARSED))
-
-
-def _words(vocab: Vocabulary) -> dict[str | None, list[str]]:
-    """Lists each language's training words or, failing that, the words that were embedded."""
-    namespace = TRAINING_WORDS if TRAINING_WORDS in vocab.get_namespaces() else WORDS
-    words, known = defaultdict(list), known_languages(vocab)
-    for entry in list(vocab.get_index_to_token_vocabulary(namespace).values())[FIRST_KNOWN:]:
-        language, word = entry.split(" ", 1) if " " in entry else ("", entry)
-        words[language if language in known else None].append(word)
-    return words
 
 
 def _inherit(config: Json, earlier: Json) -> None:

@@ -11,7 +11,7 @@ from allennlp.data import DataLoader
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.models.joint import JointModel, NetworkRun
-from xslot_plugin.modules.cpu.precision import use_bfloat16
+from xslot_plugin.modules.cpu.precision import quick_precision
 
 _STOCK_BATCHES = 100
 
@@ -41,6 +41,6 @@ def network_runs(
     device = model.temperatures.device
     is_ours = isinstance(loader, UtteranceLoader)
     for batch in loader.inputs(rows) if is_ours else islice(loader, _STOCK_BATCHES):
-        with torch.autocast(device.type, torch.bfloat16, enabled=use_bfloat16("auto", device)):
+        with quick_precision(device):
             run = model.run_network(batch["tokens"], batch["metadata"])
         yield run

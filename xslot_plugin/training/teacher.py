@@ -10,11 +10,13 @@ from filelock import FileLock
 
 from xslot.errors import UserError
 from xslot.formats import json_lines
+from xslot.formats.dictionary import read_dictionary
 from xslot.formats.reading import read_file
 from xslot.text.utterance import MAX_CHARACTERS, Utterance
 from xslot_plugin.data.augmenters.code_switching import CodeSwitch
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.models.transfer import train_source
+from xslot_plugin.modules.cpu.precision import quick_precision
 from xslot_plugin.predictors.predictor import load_predictor
 from xslot_plugin.training.trainer import FastTrainer
 
@@ -33,11 +35,13 @@ class Teacher(TrainerCallback):
         source_config: str,
         similar_words: str,
         source: Optional[str] = "en",
-        rows: int = 20_000,
+        rows: int = 40_000,
     ) -> None:
         super().__init__(serialization_dir)
         self._config, self._rows = source_config, rows
         self._replace = CodeSwitch(similar_words, source)
+        entries = read_dictionary(Path(similar_words))
+        self._words = sorted({word for own in entries.values() for word in own})
 
     def on_start(self, trainer: FastTrainer, is_primary: bool = True, **kwargs: Any) -> None:
         loader = trainer.data_loader
@@ -49,7 +53,9 @@ class Teacher(TrainerCallback):
             if not taught.exists():
                 train_source(self._config, archive)
                 pool = self._made_up(loader.utterances) + loader.unlabelled
-                predictions = load_predictor(archive).backend.predict(pool)
+                backend = load_predictor(archive).backend
+                with quick_precision(trainer.cuda_device):
+                    predictions = backend.predict(pool)
                 json_lines.write(taught, [each.labelled() for each in predictions])
         loader.use_extra(read_file(taught).utterances)
 
@@ -64,9 +70,13 @@ class Teacher(TrainerCallback):
                 other = random.choice(by_language[row.language]).tokens
                 start = tokens[: random.randint(1, len(tokens))]
                 tokens = start + other[random.randrange(len(other)) :]
+            if random.random() < 0.5:  # A short row lets its one new word decide the labels.
+                at = random.randrange(len(tokens))
+                before, after = tokens[:at][-random.randint(1, 3) :], tokens[at + 1 :]
+                tokens = (*before, random.choice(self._words), *after[: random.randint(0, 2)])
             if len(text := " ".join(tokens)) <= MAX_CHARACTERS:
                 joined = Utterance.from_text(text, row.language)
-                varied = self._replace.translate(joined, random, random.uniform(0.1, 0.6), 0)
+                varied = self._replace.translate(joined, random, random.uniform(0, 0.5), 0)
                 varied.language = row.language
                 made[varied.text] = varied
         return [row for row in made.values() if row.tokens]

@@ -14,10 +14,9 @@ class NameMatcher:
     """Reads the folder that `write_names` filled."""
 
     def __init__(self, folder: Path) -> None:
-        self.types: list[str] = json.loads((folder / "types.json").read_bytes())
-        self._names_json = (folder / "names.json").read_bytes()
-        file = folder / "patterns.json"
-        self._patterns = PatternMatcher(json.loads(file.read_bytes()) if file.exists() else [])
+        self.files = {file.name: file.read_bytes() for file in folder.glob("*.json")}
+        self.types: list[str] = json.loads(self.files["types.json"])
+        self._patterns = PatternMatcher(json.loads(self.files.get("patterns.json", "[]")))
 
     def features(self, words: Sequence[str], joined: Sequence[bool] = ()) -> list[int]:
         """Gives 2i - 1 on the first word of a name of type i, 2i on its others, and 0 elsewhere.
@@ -48,7 +47,7 @@ class NameMatcher:
 
     @cached_property
     def _sorted_names(self) -> tuple[list[str], list[int]]:
-        return json.loads(self._names_json)
+        return json.loads(self.files["names.json"])
 
 
 def write_names(folder: Path, keys: dict[str, list[str]], patterns: dict[str, list[str]]) -> None:

@@ -12,17 +12,11 @@ from xslot.text.tokens import normalize_word
 ANY_LANGUAGE = ""
 
 
-class VectorTable:
-    """The vectors of several languages, as `write_table` saved them. Row 0 is for absent words."""
+class VectorRows:
+    """Knows each word's row, in what `write_table` saved. Row 0 is for absent words."""
 
     def __init__(self, folder: Path) -> None:
-        self._words_json = (folder / "words.json").read_bytes()
-        # Shape: (1 + words, dim)
-        self.table: np.ndarray = np.load(folder / "vectors.npy", mmap_mode="c")
-
-    @property
-    def dim(self) -> int:
-        return self.table.shape[1]
+        self.words_json = (folder / "words.json").read_bytes()
 
     def row(self, word: str, language: str | None, *, borrow: bool) -> int:
         """Finds a word. With `borrow`, one that its language lacks is taken from another."""
@@ -45,7 +39,20 @@ class VectorTable:
 
     @cached_property
     def _rows(self) -> dict[str, dict[str, int]]:
-        return json.loads(self._words_json)
+        return json.loads(self.words_json)
+
+
+class VectorTable(VectorRows):
+    """The vectors of several languages."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        # Shape: (1 + words, dim)
+        self.table: np.ndarray = np.load(folder / "vectors.npy", mmap_mode="c")
+
+    @property
+    def dim(self) -> int:
+        return self.table.shape[1]
 
 
 def write_table(folder: Path, rows: dict[str, dict[str, int]], table: np.ndarray) -> None:

@@ -50,16 +50,18 @@ def rules_shown_by(utterance: Utterance) -> Iterator[str]:
 
 class WordCutter:
     def __init__(self, rules: Collection[str]) -> None:
-        self._rules = frozenset(rules)
+        self.rules = frozenset(rules)
 
     def cut(self, utterances: Sequence[Utterance]) -> WordParts | None:
         """Gives None if no word of the batch is cut."""
+        parts = self.parts(utterances)
+        return parts if parts.features.any() else None
+
+    def parts(self, utterances: Sequence[Utterance]) -> WordParts:
         rows = [
             [self._parts(row.text[start:end]) for start, end in row.offsets] for row in utterances
         ]
         lengths = np.array([sum(len(spans) for spans, _ in row) for row in rows])
-        if lengths.sum() == sum(map(len, rows)):
-            return None
         real = np.arange(lengths.max()) < lengths[:, None]
         words = np.full(real.shape, -1)
         words[real] = [word for row in rows for word, (spans, _) in enumerate(row) for _ in spans]
@@ -75,7 +77,7 @@ class WordCutter:
         return WordParts(cut, words, features)
 
     def _parts(self, word: str) -> _Parts:
-        return _parts(word, self._rules) if len(word) <= _MAX_WORD_LENGTH else _uncut(word)
+        return _parts(word, self.rules) if len(word) <= _MAX_WORD_LENGTH else _uncut(word)
 
 
 @lru_cache(maxsize=1 << 16)

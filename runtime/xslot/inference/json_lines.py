@@ -48,11 +48,15 @@ def parse_request(line: str | None, source: DataPath) -> object:
         return RowError(f"the line has over {MAX_LINE:,} characters")
     if has_undecoded_bytes(line):
         return RowError(encoding_advice(source.path, source.encoding, [line], has_option=False))
-    language = source.language
     try:
         request = parse_json(line) if line.strip() else {"text": ""}
     except RowError as error:
         return error
+    return with_language(request, source.language)
+
+
+def with_language(request: object, language: str | None) -> object:
+    """Gives the language to a request that names none."""
     if language is not None and isinstance(request, dict) and not request.get("language"):
         request["language"] = language
     return request

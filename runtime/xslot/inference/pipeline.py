@@ -34,37 +34,43 @@ class Pipeline:
             raise UserError(f'"reject_below" is {reject_below!r}; it must be from 0 to 1.')
         if type(n_best) is not int or not 1 <= n_best <= MAX_N_BEST:
             raise UserError(f'"n_best" is {n_best!r}; it must be from 1 to {MAX_N_BEST}.')
-        self._backend, self._synonyms, self._n_best = backend, synonyms, n_best
-        self._reject_below = reject_below
+        self.backend, self._synonyms = backend, synonyms
+        self._n_best, self._reject_below = n_best, reject_below
+
+    def predict(self, text: str, language: str | None = None) -> Json:
+        return self.predict_batch_json([{"text": text, "language": language}])[0]
 
     def predict_batch_json(self, requests: Sequence[object]) -> list[Json]:
         """Answers each request. One that is unusable, or is a RowError, gives `error` alone."""
+        return [result for result, _ in self.results_and_predictions(requests)]
+
+    def results_and_predictions(
+        self, requests: Sequence[object]
+    ) -> list[tuple[Json, Prediction | None]]:
         results: list[Json] = [{} for _ in requests]
-        usable, utterances = [], []
-        for request, result in zip(requests, results, strict=True):
+        utterances = {}
+        for place, (request, result) in enumerate(zip(requests, results, strict=True)):
             try:
                 if isinstance(request, RowError):
                     raise request
                 fields = fields_of(request)
                 if "id" in fields:
                     result["id"] = fields["id"]
-                utterances.append(unlabelled_utterance(fields))
-                usable.append(result)
+                utterances[place] = unlabelled_utterance(fields)
             except RowError as error:
                 result["error"] = str(error)
-        for result, answer in zip(usable, self.answer(utterances), strict=True):
-            result.update(answer)
-        return results
+        found = self.backend.predict(list(utterances.values()), self._n_best)
+        predictions = dict(zip(utterances, found, strict=True))
+        for place, prediction in predictions.items():
+            results[place].update(self._to_json(prediction))
+        return [(result, predictions.get(place)) for place, result in enumerate(results)]
 
     def answer(self, utterances: Sequence[Utterance]) -> list[Json]:
         """Predicts utterances that are already read, and gives their JSON."""
-        known, ranked = self._backend.languages, self._n_best > 1
-        return [
-            prediction.to_json(
-                closest_language(prediction.utterance.language, known) or "shared",
-                self._synonyms,
-                self._reject_below,
-                ranked=ranked,
-            )
-            for prediction in self._backend.predict(utterances, self._n_best)
-        ]
+        return list(map(self._to_json, self.backend.predict(utterances, self._n_best)))
+
+    def _to_json(self, prediction: Prediction) -> Json:
+        route = closest_language(prediction.utterance.language, self.backend.languages)
+        return prediction.to_json(
+            route or "shared", self._synonyms, self._reject_below, ranked=self._n_best > 1
+        )

@@ -1,8 +1,10 @@
 """What a model makes of an utterance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
 
 from xslot.formats.synonyms import Synonyms
 from xslot.text.spans import Slot, slots_to_tags, tags_to_slots, without_roles
@@ -28,6 +30,8 @@ class Prediction:
     intents: list[Guess[str]] | None = None  # The likeliest first.
     slot_ranking: Sequence[Guess[tuple[Slot, ...]]] = ()  # The likeliest sets of slots, if asked.
     in_scope: float | None = None  # From 0 to 1: how like the training data the text is.
+    # Every intent and its probability, which are ranked only on demand.
+    intent_chances: tuple[list[str], np.ndarray] | None = field(default=None, compare=False)
 
     @property
     def intent(self) -> Guess[str] | None:
@@ -41,6 +45,18 @@ class Prediction:
         if self.in_scope is None and self.intent is not None:
             return self.intent.confidence
         return self.in_scope
+
+    def likeliest_intents(self, count: int) -> list[Guess[str]]:
+        if self.intent_chances is None:
+            return (self.intents or [])[:count]
+        names, chances = self.intent_chances
+        order = (-chances).argsort(kind="stable")[:count]
+        return list(map(Guess, [names[each] for each in order], chances[order].tolist()))
+
+    def take_intents(self, other: "Prediction") -> None:
+        """Takes what another model says of the whole utterance."""
+        self.intents, self.intent_chances = other.intents, other.intent_chances
+        self.in_scope = other.in_scope
 
     def labelled(self) -> Utterance:
         """Gives the utterance with the best guesses as its labels."""

@@ -1,18 +1,19 @@
 """The base of our indexers, which carry each token's language to the embedders."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import torch
 from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from torch import Tensor
 
+from xslot.features.batching import FIRST_KNOWN, UNKNOWN, language_id
 from xslot.text.languages import closest_language
 
 LANGUAGES = "languages"  # The vocabulary namespace: 0 is padding, 1 unknown, then the known ones.
 UNLABELLED_LANGUAGES = "unlabelled_language_labels"  # AllenNLP pads no namespace so named.
+WORDS = "tokens"
 TRAINING_WORDS = "training_words"  # Each after its language. A continued run rehearses with them.
-UNKNOWN = 1
-FIRST_KNOWN = 2
 
 Counter = dict[str, dict[str, int]]
 
@@ -41,10 +42,14 @@ def seen_languages(vocab: Vocabulary) -> list[str]:
     return known + [code for code in others if closest_language(code, known) is None]
 
 
-def language_id(vocab: Vocabulary, language: str | None) -> int:
-    ids = vocab.get_token_to_index_vocabulary(LANGUAGES)
-    closest = closest_language(language, ids)
-    return UNKNOWN if closest is None else max(ids[closest], UNKNOWN)
+def training_words(vocab: Vocabulary) -> dict[str | None, list[str]]:
+    """Lists each language's training words or, failing that, the words that were embedded."""
+    namespace = TRAINING_WORDS if TRAINING_WORDS in vocab.get_namespaces() else WORDS
+    words, known = defaultdict(list), known_languages(vocab)
+    for entry in list(vocab.get_index_to_token_vocabulary(namespace).values())[FIRST_KNOWN:]:
+        language, word = entry.split(" ", 1) if " " in entry else ("", entry)
+        words[language if language in known else None].append(word)
+    return words
 
 
 def language_ids(tokens: TextFieldTensors) -> Tensor | None:
@@ -68,13 +73,6 @@ class WordIndexer(TokenIndexer):
     def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> Sequence[int]:
         raise NotImplementedError
 
-    def batch_ids(self, distinct: Tensor, positions: Tensor) -> dict[str, Tensor]:
-        """Makes the tensors from ids (distinct words, width) and positions (batch, tokens)."""
-        if not self.embeds_distinct_words:
-            return {"ids": distinct[positions]}
-        longest = max(int(distinct.any(dim=0).sum()), 1)
-        return {"ids": distinct[None, :, :longest], "positions": positions}
-
     def count_vocab_items(self, token: Token, counter: Counter) -> None:
         language = getattr(token, "language", None)
         if language is not None:
@@ -85,7 +83,7 @@ class WordIndexer(TokenIndexer):
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list]:
         language = getattr(tokens[0], "language", None) if tokens else None
         return {
-            "language": [language_id(vocabulary, language)] * len(tokens),
+            "language": [language_id(language, known_languages(vocabulary))] * len(tokens),
             "ids": [self.index_word(token.text, language, vocabulary) for token in tokens],
         }
 

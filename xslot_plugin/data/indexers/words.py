@@ -2,15 +2,14 @@ from typing import Optional
 
 from allennlp.data import TokenIndexer, Vocabulary
 
+from xslot.features.words import WordLookup
 from xslot_plugin.data.indexers.word_indexer import (
-    LANGUAGES,
+    WORDS,
     Counter,
     WordIndexer,
-    language_id,
+    known_languages,
 )
 from xslot_plugin.data.vectors import WordVectors
-
-WORDS = "tokens"
 
 
 @TokenIndexer.register("xslot_muse")
@@ -53,7 +52,9 @@ class WordsIndexer(WordIndexer):
             counter[self.namespace][f"{language} {word}"] += 1
 
     def index_word(self, word: str, language: str | None, vocab: Vocabulary) -> list[int]:
-        row = self.vectors.row(word, language, borrow=not self.per_language) if self.vectors else 0
-        if self.per_language:
-            word = f"{vocab.get_token_from_index(language_id(vocab, language), LANGUAGES)} {word}"
-        return [vocab.get_token_index(word, self.namespace), row]
+        return self.lookup(vocab)(word, language)
+
+    def lookup(self, vocab: Vocabulary) -> WordLookup:
+        languages = known_languages(vocab) if self.per_language else None
+        known = vocab.get_token_to_index_vocabulary(self.namespace)
+        return WordLookup(known, self.vectors, languages)

@@ -35,3 +35,10 @@ def accelerate(network: nn.Module, precision: str = "float32") -> None:
         if isinstance(module, PackedLstmEncoder):
             is_wanted = precision != "auto" or module.get_output_dim() >= _WORTH_BFLOAT16
             module.predicts_in_bfloat16 = has_bfloat16 and is_wanted
+
+
+def decelerate(network: nn.Module) -> None:
+    """Puts the plain layers back."""
+    plain = {twin: layer for layer, twin in _TWINS.items()}
+    for module in network.modules():
+        module.__class__ = plain.get(type(module), type(module))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from xslot_plugin.data.batching import common_size
+from xslot.features.batching import common_size
 from xslot_plugin.modules.cpu.lstm_steps import Packing
 from xslot_plugin.modules.cpu.products import prepared, product
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xslot_plugin.data.batching import common_size
+from xslot.features.batching import common_size
 
 
 class Packing:

@@ -18,3 +18,8 @@ def use_bfloat16(precision: str, device: torch.device) -> bool:
     if precision == "auto":
         checks.append(private.cpu_has_bfloat16)
     return all(check is not None and check() for check in checks)
+
+
+def quick_precision(device: torch.device) -> torch.autocast:
+    """Gives a context for work that can bear rounding, in bfloat16 where that is quicker."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=use_bfloat16("auto", device))

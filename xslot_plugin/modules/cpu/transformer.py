@@ -14,6 +14,7 @@ if TYPE_CHECKING:  # It is slow to import.
 _ROW_LENGTH = 16  # Attention costs the square of this.
 # Encoders known to take a mask of pairs, and whether their positions start after padding's id.
 _OFFSETS_POSITIONS = {"bert": False, "roberta": True, "xlm-roberta": True, "camembert": True}
+TAKES_PAIR_MASKS = _OFFSETS_POSITIONS.keys()
 
 
 class PackedTransformerEmbedder(TransformerEmbedder):

@@ -21,10 +21,11 @@ class Crf(nn.Module):
         self.end = nn.Parameter(torch.zeros(copies, len(tags)))
 
     def forward(self, emissions: Tensor, mask: Tensor, routes: Tensor | None = None) -> LinearChain:
-        copy = 0 if routes is None else routes
-        return LinearChain(
-            emissions,
-            mask,
+        return LinearChain(emissions, mask, *self.constrained(0 if routes is None else routes))
+
+    def constrained(self, copy: int | slice | Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Gives the transitions, start and end of some copies, with invalid BIO ruled out."""
+        return (
             self.transitions[copy] + self.scheme.transition_penalty,
             self.start[copy] + self.scheme.start_penalty,
             self.end[copy],

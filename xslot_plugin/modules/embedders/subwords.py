@@ -22,6 +22,6 @@ class SubwordsEmbedder(TokenEmbedder):
     def forward(
         self, token_ids: Tensor, language: Tensor, ids: Tensor, positions: Tensor | None = None
     ) -> Tensor:
-        summed = (self._codes(ids) * self._scales(ids)).sum(dim=-2)
+        summed = (self._codes(ids).float() * self._scales(ids)).sum(dim=-2)
         vectors = self._scale * functional.normalize(summed, dim=-1)
         return vectors if positions is None else functional.embedding(positions, vectors[0])

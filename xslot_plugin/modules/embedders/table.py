@@ -26,11 +26,24 @@ class FrozenTable:
 
     def __init__(self, table: np.ndarray) -> None:
         self._table = torch.from_numpy(table)
+        self._scales: Tensor | None = None
+
+    def shrink(self, kept: list[int] | None, *, quantize: bool) -> None:
+        """Keeps some rows, and brings a table of vectors to 8 bits with a scale for each."""
+        if kept is not None:
+            self._table = self._table[kept]
+        if quantize and self._table.is_floating_point() and self._table.size(1) > 1:
+            table = self._table.float()
+            self._scales = table.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+            self._table = (table / self._scales).round().to(torch.int8)
 
     def __call__(self, rows: Tensor) -> Tensor:
         if self._table.device != rows.device:
             self._table = self._table.to(rows.device)
-        return nn.functional.embedding(rows, self._table)
+        found = nn.functional.embedding(rows, self._table)
+        if self._scales is None:
+            return found
+        return found.float() * nn.functional.embedding(rows, self._scales)
 
 
 class FrozenEmbedding(nn.Module):

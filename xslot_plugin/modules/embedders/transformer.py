@@ -8,6 +8,7 @@ from allennlp.modules import TokenEmbedder
 from torch import Tensor, nn
 
 from xslot.errors import UserError
+from xslot.features.windows import Frame, plan_windows
 from xslot.files.licences import copy_licence
 from xslot.files.store import stored, weights_follow
 from xslot_plugin.data.pretrained import load_encoder, load_pretrained
@@ -46,9 +47,7 @@ class TransformerEmbedder(TokenEmbedder):
             copy_licence(Path(model_name, "config.json"), folder / "config.json")
 
         with stored(serialization_dir, "encoder", model_name, write) as folder:
-            self._before, self._after, self._padding = json.loads(
-                (folder / "frame.json").read_text()
-            )
+            self.frame = Frame._make([*json.loads((folder / "frame.json").read_text()), window])
             config = load_pretrained("AutoConfig", str(folder))
         config.update(settings or {})
         if not 4 <= window <= getattr(config, "max_position_embeddings", window + 4) - 4:
@@ -58,14 +57,13 @@ class TransformerEmbedder(TokenEmbedder):
         if (
             store_embeddings and not is_pretrained
         ):  # A large table is slow to fill, and is replaced.
-            config.vocab_size = 1 + max(self._padding, config.pad_token_id or 0)
+            config.vocab_size = 1 + max(self.frame.padding, config.pad_token_id or 0)
         self.model = load_encoder(model_name, config, pretrained=is_pretrained)
         if store_embeddings:
             self._store_embeddings(model_name, serialization_dir)
         self.model.requires_grad_(train_parameters)
         if freeze is not None:
             _freeze_bottom(self.model, freeze)
-        self._window = window
 
     def _store_embeddings(self, model_name: str, serialization_dir: str | None) -> None:
         def write(folder: Path) -> None:
@@ -79,42 +77,26 @@ class TransformerEmbedder(TokenEmbedder):
     def get_output_dim(self) -> int:
         return self.model.config.hidden_size
 
-    def forward(self, token_ids: Tensor, language: Tensor, ids: Tensor) -> Tensor:
-        """Shape: from `ids` of (batch, words, pieces) to (batch, words, dim)"""
-        batch, words, _ = ids.shape
-        rows, word_of_piece, _ = ids.nonzero(as_tuple=True)
-        counts = (ids != 0).sum(dim=-1)
-        states = self._encode(ids[ids != 0] - 1, rows, counts.sum(dim=1))
-        summed = states.new_zeros(batch * words, states.size(-1))
-        summed = summed.index_add(0, rows * words + word_of_piece, states)
-        return summed.view(batch, words, -1) / counts.clamp(min=1)[..., None]
+    def forward(
+        self,
+        token_ids: Tensor,
+        language: Tensor,
+        ids: Tensor,
+        windows: Tensor | None = None,
+        attended: Tensor | None = None,
+        places: Tensor | None = None,
+    ) -> Tensor:
+        """Shape: from `ids` of (batch, words, pieces) to (batch, words, dim)
 
-    def _encode(self, pieces: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
-        """Encodes the pieces of all rows, which lie end to end. Shape: (pieces, dim)"""
-        stride = self._window // 2
-        windows_of_row = 1 + (lengths - self._window + stride - 1).clamp(min=0) // stride
-        first_window = windows_of_row.cumsum(0) - windows_of_row
-        first_piece = lengths.cumsum(0) - lengths
-        row = torch.repeat_interleave(windows_of_row)
-        start = (torch.arange(len(row), device=row.device) - first_window[row]) * stride
-        sizes = (lengths[row] - start).clamp(max=self._window)
-        states = self._encode_windows(pieces, first_piece[row] + start, sizes)
-        position = torch.arange(len(pieces), device=rows.device) - first_piece[rows]
-        nearest = (
-            ((position - stride // 2) // stride).clamp(min=0).minimum(windows_of_row[rows] - 1)
-        )
-        return states[first_window[rows] + nearest, position - nearest * stride + len(self._before)]
-
-    def _encode_windows(self, pieces: Tensor, starts: Tensor, sizes: Tensor) -> Tensor:
-        offsets = torch.arange(int(sizes.max()) + len(self._after), device=pieces.device)
-        # One table holds the pieces, then the closing special tokens, then padding.
-        table = torch.cat([pieces, pieces.new_tensor([*self._after, self._padding])])
-        beyond = offsets - sizes[:, None]
-        closing = len(pieces) + beyond.clamp(max=len(self._after))
-        body = table[torch.where(beyond < 0, starts[:, None] + offsets, closing)]
-        opening = pieces.new_tensor(self._before).expand(len(body), -1)
-        mask = torch.cat([torch.ones_like(opening), (beyond < len(self._after)).long()], dim=1)
-        return self._hidden_states(torch.cat([opening, body], dim=1), mask)
+        The last three are what `plan_windows` makes of `ids`, if it has been called already.
+        """
+        if windows is None or attended is None or places is None:
+            plan = plan_windows(ids.numpy(force=True), self.frame)
+            windows, attended, places = (torch.from_numpy(each).to(ids.device) for each in plan)
+        states = self._hidden_states(windows, attended).flatten(0, 1)
+        real = (places >= 0).to(states.dtype)
+        pieces = nn.functional.embedding(places.clamp(min=0), states) * real[..., None]
+        return pieces.sum(dim=2) / real.sum(dim=2, keepdim=True).clamp(min=1)
 
     def _hidden_states(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Shape: from (windows, pieces) to (windows, pieces, dim)"""

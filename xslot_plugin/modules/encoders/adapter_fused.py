@@ -82,6 +82,7 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
     and always take that route.
     """
 
+    column_route: Tensor
     shared: Any
     columns: Any
 
@@ -126,6 +127,9 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
             self.columns[f"for_{language}"] = LanguageColumn(
                 column, adapter, specific_dim, dims, dropout
             )
+        # For each route, itself if it has a column, and else the shared one.
+        own_routes = [r if r in self._column_routes else SHARED for r in range(1 + len(languages))]
+        self.register_buffer("column_route", torch.tensor(own_routes), persistent=False)
         tops = [column.adapters[-1] for column in self.columns.values()]
         sizes = {top.without_specific(torch.zeros(dims[-1])).numel() for top in tops}
         if len(sizes) > 1:
@@ -150,7 +154,7 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
     def encode(self, inputs: Tensor, mask: Tensor) -> Encoded:
         shared, specific, channels = inputs.split(self._input_dims, dim=-1)
         routes = from_channels(channels)
-        routes = routes * torch.isin(routes, routes.new_tensor(self._column_routes))
+        routes = self.column_route[routes]
         if self.training:
             hidden = torch.rand(routes.shape, device=routes.device) < self._shared_rate
             routes = routes.masked_fill(hidden, SHARED)
@@ -158,15 +162,28 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
         for depth, layer in enumerate(self.shared):
             states.append(layer(self.dropout(states[-1]) if depth else states[-1], mask))
         features = states[-1]
-        taken = routes.tolist()
         for route, column in zip(self._column_routes, self.columns.values(), strict=True):
             if route == self._column_routes[0]:
                 features = column.adapters[-1].without_specific(features)
-            if route in taken:
-                rows = routes.new_tensor([row for row, each in enumerate(taken) if each == route])
-                own_inputs, own_mask, *own_states = (
-                    each.index_select(0, rows) for each in (specific, mask, *states)
-                )
-                own = column(own_inputs, own_states, own_mask)
-                features = features.index_copy(0, rows, own.to(features.dtype))
+            is_own = routes == route
+            if not is_own.is_cpu:  # Picking rows would make the host wait for the device.
+                own = column(specific, states, mask)
+            elif torch.jit.is_tracing() or is_own.any():
+                own = _on_rows(column, is_own, specific, states, mask)
+            else:
+                continue
+            features = torch.where(is_own[:, None, None], own.to(features.dtype), features)
         return Encoded(features, states[-1], routes)
+
+
+def _on_rows(
+    column: nn.Module, chosen: Tensor, inputs: Tensor, states: list[Tensor], mask: Tensor
+) -> Tensor:
+    """Runs a column on the chosen rows, and puts them in their places. The others hold anything."""
+    if torch.jit.is_tracing():  # A trace cannot skip a column, and its LSTM needs a row.
+        chosen = chosen | (torch.arange(chosen.size(0)) == chosen.long().argmax())
+    rows = chosen.nonzero()[:, 0]
+    own_inputs, own_mask, *own = (each.index_select(0, rows) for each in (inputs, mask, *states))
+    return column(own_inputs, own, own_mask).index_select(
+        0, (chosen.long().cumsum(0) - 1).clamp(min=0)
+    )

@@ -31,7 +31,7 @@ class HighwayLayer(nn.Module):
     def forward(self, inputs: Tensor, reverse: Reversal) -> Tensor:
         projected = torch.stack([self.ahead(inputs), self.back(reverse(inputs))]).transpose(1, 2)
         # One mask for all steps (Gal & Ghahramani 2016).
-        ones = projected.new_ones(2, len(inputs), self.state_weight.size(1))
+        ones = projected.new_ones(2, inputs.size(0), self.state_weight.size(1))
         dropout_mask = functional.dropout(ones, self._recurrent_dropout, self.training)
         outputs = self._recur(projected, self.state_weight.to(projected.dtype), dropout_mask)
         ahead, back = outputs.permute(1, 2, 0, 3)
@@ -39,17 +39,24 @@ class HighwayLayer(nn.Module):
 
     def _recur(self, projected: Tensor, weight: Tensor, dropout_mask: Tensor) -> Tensor:
         """Shape: from (2, tokens, batch, 6 * size) to (tokens, 2, batch, size)"""
-        size = weight.size(1)
-        output = cell = torch.zeros_like(dropout_mask)
-        outputs = []
-        for step in projected.unbind(dim=1):
-            sums, carried = step.split([5 * size, size], dim=-1)
-            candidate, gates = (sums + (output * dropout_mask) @ weight).split([size, 4 * size], -1)
-            input_gate, forget_gate, output_gate, highway_gate = gates.sigmoid().chunk(4, dim=-1)
-            cell = input_gate * candidate.tanh() + forget_gate * cell
-            output = torch.lerp(carried, output_gate * cell.tanh(), highway_gate)
-            outputs.append(output)
-        return torch.stack(outputs)
+        return _highway_steps(projected, weight, dropout_mask)
+
+
+@torch.jit.script_if_tracing  # A trace would unroll the loop for one length.
+def _highway_steps(projected: Tensor, weight: Tensor, dropout_mask: Tensor) -> Tensor:
+    size = weight.size(1)
+    output, cell = torch.zeros_like(dropout_mask), torch.zeros_like(dropout_mask)
+    outputs = []
+    for position in range(projected.size(1)):
+        step = projected[:, position]
+        sums = step[:, :, : 5 * size] + (output * dropout_mask) @ weight
+        gates = sums[:, :, size:].sigmoid().reshape(2, -1, 4, size).permute(2, 0, 1, 3)
+        input_gate, forget_gate, output_gate, highway_gate = gates[0], gates[1], gates[2], gates[3]
+        cell = input_gate * sums[:, :, :size].tanh() + forget_gate * cell
+        carried = step[:, :, 5 * size :]
+        output = carried + highway_gate * (output_gate * cell.tanh() - carried)
+        outputs.append(output)
+    return torch.stack(outputs)
 
 
 @Seq2SeqEncoder.register("xslot_highway_lstm")

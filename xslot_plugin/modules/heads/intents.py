@@ -6,7 +6,6 @@ from allennlp.modules import Seq2VecEncoder
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xslot.inference.prediction import Guess
 from xslot_plugin.data.labels import IGNORED, INTENTS, label_names
 from xslot_plugin.modules.building import build
 from xslot_plugin.modules.heads.feedforward import hidden_layers
@@ -34,17 +33,6 @@ class IntentHead(nn.Module, Registrable):
             label_smoothing=self._label_smoothing,
         )
         return total / (intents != IGNORED).sum().clamp(min=1)
-
-    def ranked(self, logits: Tensor, count: int) -> list[list[Guess[str]]]:
-        """Gives each utterance's likeliest intents."""
-        best = logits.softmax(dim=-1).topk(min(count, len(self.intents)))
-        return [
-            [
-                Guess(self.intents[index], value)
-                for index, value in zip(indices, values, strict=True)
-            ]
-            for indices, values in zip(best.indices.tolist(), best.values.tolist(), strict=True)
-        ]
 
 
 @IntentHead.register("xslot_softmax")

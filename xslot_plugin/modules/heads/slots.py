@@ -1,4 +1,4 @@
-"""From token features to a loss, or to a distribution over valid tag sequences."""
+"""From token features to emissions, and from those to a loss."""
 
 from typing import Optional
 
@@ -8,12 +8,10 @@ from allennlp.data import Vocabulary
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xslot.inference.decoding import Tagging
 from xslot_plugin.data.indexers.word_indexer import known_languages
 from xslot_plugin.data.labels import IGNORED, TAGS, label_names
 from xslot_plugin.modules.crf import Crf
 from xslot_plugin.modules.crf.bio import BioScheme
-from xslot_plugin.modules.crf.chain import LinearChain
 from xslot_plugin.modules.heads.feedforward import hidden_layers
 
 
@@ -39,7 +37,6 @@ class SlotHead(nn.Module, Registrable):
     """Scores the tags of each token. With `per_language`, each route has its own output layer."""
 
     default_implementation = "xslot_crf"
-    scheme: BioScheme
 
     def __init__(
         self,
@@ -74,25 +71,8 @@ class SlotHead(nn.Module, Registrable):
         losses = self._row_losses(emissions, mask, routes, tags.clamp(min=0))
         return (losses * counted[:, 0]).sum() / counted.sum().clamp(min=1)
 
-    def decode(
-        self,
-        emissions: Tensor,
-        mask: Tensor,
-        routes: Tensor | None,
-        temperatures: Tensor,
-        n_best: int,
-    ) -> list[Tagging]:
-        """Finds each row's best tags. `temperatures` has one number for each row."""
-        # One temperature for all lets the rows share one matrix of transitions.
-        common = temperatures[0].item() if (temperatures == temperatures[0]).all() else None
-        taggings = []
-        for rows in self.scheme.row_blocks(len(mask), n_best):
-            own_routes = None if routes is None else routes[rows]
-            chain = self.distribution(emissions[rows], mask[rows], own_routes)
-            taggings += self.scheme.decode(chain.tempered(common or temperatures[rows]), n_best)
-        return taggings
-
-    def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
+    def chain_weights(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Gives the transitions, start and end for decoding, each with a first axis of copies."""
         raise NotImplementedError
 
     def _row_losses(
@@ -114,15 +94,14 @@ class CrfHead(SlotHead):
     ) -> None:
         super().__init__(vocab, input_dim, hidden_sizes, dropout, per_language, factored)
         self.crf = Crf(self.tags, copies=len(self.routes))
-        self.scheme = self.crf.scheme
 
-    def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
-        return self.crf(emissions, mask, routes if self.per_language else None)
+    def chain_weights(self) -> tuple[Tensor, Tensor, Tensor]:
+        return self.crf.constrained(slice(None))
 
     def _row_losses(
         self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor
     ) -> Tensor:
-        return -self.distribution(emissions, mask, routes).log_prob(tags)
+        return -self.crf(emissions, mask, routes if self.per_language else None).log_prob(tags)
 
 
 @SlotHead.register("xslot_softmax")
@@ -143,9 +122,9 @@ class SoftmaxHead(SlotHead):
         self.scheme = BioScheme(self.tags)
         self._label_smoothing = label_smoothing
 
-    def distribution(self, emissions: Tensor, mask: Tensor, routes: Tensor | None) -> LinearChain:
-        transitions, start = self.scheme.transition_penalty, self.scheme.start_penalty
-        return LinearChain(emissions, mask, transitions, start, torch.zeros_like(start))
+    def chain_weights(self) -> tuple[Tensor, Tensor, Tensor]:
+        start = self.scheme.start_penalty[None]
+        return self.scheme.transition_penalty[None], start, torch.zeros_like(start)
 
     def _row_losses(
         self, emissions: Tensor, mask: Tensor, routes: Tensor | None, tags: Tensor

@@ -30,7 +30,7 @@ class WordPartLayer(nn.Module):
             features = features * (
                 torch.rand(features.shape, device=features.device) >= _FEATURE_DROPOUT
             )
-        first_words = torch.arange(len(words), device=words.device)[:, None] * vectors.size(1)
+        first_words = torch.arange(words.size(0), device=words.device)[:, None] * vectors.size(1)
         places = first_words + words.clamp(min=0)
         own, projected = (
             nn.functional.embedding(places, each.flatten(0, 1))

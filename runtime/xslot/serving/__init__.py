@@ -1,0 +1,1 @@
+"""An HTTP server over any pipeline. Only `app` needs the web libraries."""
