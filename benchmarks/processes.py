@@ -1,13 +1,17 @@
 """Times whole processes."""
 
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ALLENNLP = Path(sys.executable).with_name("allennlp")
+ALLENNLP = shutil.which(
+    "allennlp", path=os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+)
 
 
 def run(folder, *command):

@@ -8,9 +8,9 @@ from allennlp.data import Batch, Vocabulary
 
 from tests.helpers import FIXTURES, build, demo_config, read
 from xslot.errors import UserError
+from xslot.features.batching import MAX_BATCH_TOKENS, group_by_size
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.augmenters.typing_habits import FinalPunctuation, Retokenize
-from xslot_plugin.data.batching import MAX_BATCH_TOKENS, group_by_size
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.data.readers import AtisReader, UtteranceReader
 

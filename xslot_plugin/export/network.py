@@ -16,13 +16,16 @@ from xslot.errors import UserError
 from xslot.features.batching import Arrays
 from xslot_plugin.data.indexers.word_indexer import language_tensors
 from xslot_plugin.models.joint import JointModel
-from xslot_plugin.modules.cpu.transformer import TAKES_PAIR_MASKS
 from xslot_plugin.modules.embedders.chars import CharsEmbedder
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
 from xslot_plugin.modules.embedders.gazetteer import GazetteerEmbedder
 from xslot_plugin.modules.embedders.subwords import SubwordsEmbedder
 from xslot_plugin.modules.embedders.table import FrozenEmbedding, FrozenTable
-from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
+from xslot_plugin.modules.embedders.transformer import (
+    TAKES_PAIR_MASKS,
+    TransformerEmbedder,
+    attention_bias,
+)
 from xslot_plugin.modules.embedders.words import AlignedEmbedder, WordsEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder
 from xslot_plugin.modules.encoders.highway_lstm import HighwayLstmEncoder
@@ -54,7 +57,7 @@ def unexportable_parts(model: JointModel) -> Iterator[str]:
 class _TraceableTransformer(TransformerEmbedder):
     def _hidden_states(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Runs the layers directly, as the model's own making of masks cannot be traced."""
-        pairs = (mask[:, None, None] - 1).float() * 1e9
+        pairs = attention_bias(mask[:, None, None] == 0)
         embedded = self.model.embeddings(input_ids=ids, token_type_ids=torch.zeros_like(ids))
         return self.model.encoder(embedded, attention_mask=pairs)[0]
 

@@ -26,8 +26,10 @@ from xslot_plugin.models.transfer import TransferInitializer
 from xslot_plugin.modules.building import build
 from xslot_plugin.modules.cpu.accelerate import accelerate
 from xslot_plugin.modules.crf.chain import as_array
+from xslot_plugin.modules.devices import to_device
 from xslot_plugin.modules.discriminator import LanguageDiscriminator
 from xslot_plugin.modules.embedders.columns import ColumnsEmbedder
+from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
 from xslot_plugin.modules.encoders.adapter_fused import AdapterFusedEncoder, Encoded
 from xslot_plugin.modules.heads.intents import IntentHead
 from xslot_plugin.modules.heads.prototypes import PrototypeHead, sentence_vectors
@@ -58,7 +60,14 @@ class NetworkRun(NamedTuple):
     output: NetworkOutput
     utterances: list[Utterance]  # As they were given
     units: list[Utterance]  # The same, split into what the slot head tagged
-    has_cut_words: bool
+
+
+class Plan(NamedTuple):
+    """All that the host works out for a batch, so that the device never has to be asked."""
+
+    inputs: dict[str, Any]  # The arguments of `network`
+    utterances: list[Utterance]
+    units: list[Utterance]
 
 
 @Model.register("xslot")
@@ -163,14 +172,11 @@ class JointModel(ScoredModel):
         intent: Tensor | None = None,
     ) -> dict[str, Any]:
         """Gives `loss` if there are labels and, in evaluation mode, scored `predictions`."""
-        run = self.run_network(tokens, metadata)
+        plan = self.plan(tokens, metadata)
+        run = self._run(plan)
         result: dict[str, Any] = {}
-        if losses := self._task_losses(run, tags, intent):
-            result["loss"] = sum(losses) + self._adversarial_loss(run)
-            if self.training and isinstance(self.intent_head, PrototypeHead):
-                texts = [each.get("unaugmented") for each in metadata]
-                anchor_loss = self.intent_head.anchor_loss(run.output.sentences, texts)
-                result["loss"] = result["loss"] + self._intent_weight * anchor_loss
+        if targets := self.targets(plan, metadata, tags, intent):
+            result["loss"] = self.loss(run.output, **to_device(targets, self.temperatures.device))
         if not self.training:
             result["predictions"] = self.decode(run)
             self.score(result["predictions"])
@@ -182,18 +188,68 @@ class JointModel(ScoredModel):
         return self.decode(self.run_network(tokens, metadata), n_best)
 
     def run_network(self, tokens: TextFieldTensors, metadata: list[Metadata]) -> NetworkRun:
-        """Cuts the words that a slot may start or end in, and runs the network."""
+        return self._run(self.plan(tokens, metadata))
+
+    def plan(self, tokens: TextFieldTensors, metadata: list[Metadata]) -> Plan:
+        """Lays out a transformer's windows, and cuts the words that a slot may start or end in."""
         if "utterance" not in metadata[0]:
             raise UserError('An "xslot" model needs one of the "xslot" dataset readers.')
         given = [each["utterance"] for each in metadata]
+        for key, embedder in getattr(self.text_field_embedder, "_token_embedders", {}).items():
+            if isinstance(embedder, TransformerEmbedder):
+                tokens = tokens | {key: tokens[key] | embedder.plan(tokens[key]["ids"])}
         parts = None if self.cutter is None else self.cutter.cut(given)
         if parts is None:
-            return NetworkRun(self.network(tokens), given, given, has_cut_words=False)
-        device = self.temperatures.device
-        tensors = (torch.from_numpy(each).to(device) for each in (parts.words, parts.features))
-        return NetworkRun(
-            self.network(tokens, *tensors), given, parts.utterances, has_cut_words=True
-        )
+            return Plan({"tokens": tokens}, given, given)
+        words, features = torch.from_numpy(parts.words), torch.from_numpy(parts.features)
+        inputs = {"tokens": tokens, "part_words": words, "part_features": features}
+        return Plan(inputs, given, parts.utterances)
+
+    def targets(
+        self, plan: Plan, metadata: list[Metadata], tags: Tensor | None, intent: Tensor | None
+    ) -> dict[str, Tensor]:
+        """Gives the arguments of `loss`, or none if the batch has no labels for this model."""
+        targets = {}
+        if self.slot_head is not None and tags is not None:
+            if "part_words" in plan.inputs:
+                indices = [SLOT_TAGS.indices(row, self.vocab) for row in plan.units]
+                tags = torch.from_numpy(padded(indices))
+            targets["tags"] = tags
+        if self.intent_head is not None and intent is not None:
+            targets["intent"] = intent
+        if targets and self.training and isinstance(self.intent_head, PrototypeHead):
+            texts = [each.get("unaugmented") for each in metadata]
+            targets["anchors"] = self.intent_head.anchors_of(texts)
+        seen = [] if self.discriminator is None else self.discriminator.languages
+        if targets and len(seen) > len(self.languages):  # Tokens carry only the known languages.
+            codes = (closest_language(each.language, seen) for each in plan.utterances)
+            targets["seen_routes"] = torch.tensor([[None, *seen].index(code) for code in codes])
+        return targets
+
+    def loss(
+        self,
+        output: NetworkOutput,
+        tags: Tensor | None = None,
+        intent: Tensor | None = None,
+        anchors: Tensor | None = None,
+        seen_routes: Tensor | None = None,
+    ) -> Tensor:
+        losses = []
+        if self.slot_head is not None and tags is not None:
+            inputs = output.emissions, output.unit_mask, output.column_routes
+            losses.append(self._slot_weight * self.slot_head.loss(*inputs, tags))
+        if self.intent_head is not None and intent is not None:
+            losses.append(self._intent_weight * self.intent_head.loss(output.intent_logits, intent))
+        if isinstance(self.intent_head, PrototypeHead) and anchors is not None:
+            distance = self.intent_head.anchor_loss(output.sentences, anchors)
+            losses.append(self._intent_weight * distance)
+        if self.discriminator is not None:
+            routes = output.routes if seen_routes is None else seen_routes
+            loss, guesses = self.discriminator(output.shared, output.word_mask, routes)
+            # In place, as a CUDA graph repeats only what is done to the same tensors.
+            self.language_guesses = self.language_guesses.to(guesses.device).add_(guesses)
+            losses.append(loss)
+        return sum(losses[1:], losses[0])
 
     def decode(
         self, run: NetworkRun, n_best: int = 1, temperature: float | None = None
@@ -232,7 +288,7 @@ class JointModel(ScoredModel):
             if guesses:
                 metrics["discriminator_accuracy"] = right / guesses
             if reset:
-                self.language_guesses = torch.zeros_like(self.language_guesses)
+                self.language_guesses.zero_()
         return metrics
 
     def _encode(self, tokens: TextFieldTensors, mask: Tensor) -> Encoded:
@@ -242,31 +298,9 @@ class JointModel(ScoredModel):
         features = self.encoder(embedded, mask)
         return Encoded(features, shared=features, routes=None)
 
-    def _task_losses(
-        self, run: NetworkRun, tags: Tensor | None, intent: Tensor | None
-    ) -> list[Tensor]:
-        output, losses = run.output, []
-        if self.slot_head is not None and tags is not None:
-            if run.has_cut_words:
-                indices = padded([SLOT_TAGS.indices(row, self.vocab) for row in run.units])
-                tags = torch.from_numpy(indices).to(tags)
-            inputs = output.emissions, output.unit_mask, output.column_routes
-            losses.append(self._slot_weight * self.slot_head.loss(*inputs, tags))
-        if self.intent_head is not None and intent is not None:
-            losses.append(self._intent_weight * self.intent_head.loss(output.intent_logits, intent))
-        return losses
-
-    def _adversarial_loss(self, run: NetworkRun) -> Tensor | float:
-        if self.discriminator is None:
-            return 0.0
-        output, seen = run.output, self.discriminator.languages
-        routes = output.routes
-        if len(seen) > len(self.languages):  # Tokens carry only the known languages.
-            codes = (closest_language(each.language, seen) for each in run.utterances)
-            routes = routes.new_tensor([[None, *seen].index(code) for code in codes])
-        loss, guesses = self.discriminator(output.shared, output.word_mask, routes)
-        self.language_guesses = self.language_guesses.to(guesses.device) + guesses
-        return loss
+    def _run(self, plan: Plan) -> NetworkRun:
+        output = self.network(**to_device(plan.inputs, self.temperatures.device))
+        return NetworkRun(output, plan.utterances, plan.units)
 
 
 def _build_encoder(encoder: Lazy[Seq2SeqEncoder], embedder: TextFieldEmbedder) -> Seq2SeqEncoder:

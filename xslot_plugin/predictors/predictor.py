@@ -69,6 +69,8 @@ class UtterancePredictor(Predictor):
         return self.reader.text_to_instance(unlabelled_utterance(fields_of(json_dict)))
 
 
-def load_predictor(archive: str | Path) -> UtterancePredictor:
-    """Loads an archive, onto a GPU if there is one."""
-    return Predictor.from_path(archive, "xslot", cuda_device=0 if torch.cuda.is_available() else -1)
+def load_predictor(archive: str | Path, cuda_device: int | None = None) -> UtterancePredictor:
+    """Loads an archive onto a device: by default a GPU, if there is one."""
+    if cuda_device is None:
+        cuda_device = 0 if torch.cuda.is_available() else -1
+    return Predictor.from_path(archive, "xslot", cuda_device=cuda_device)

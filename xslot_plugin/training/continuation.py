@@ -72,7 +72,7 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
         keeps_inputs = "text_field_embedder" not in config.get("model", {})
         _inherit(config, earlier)
         reader, data = config["dataset_reader"], config["train_data_path"]
-        predictor, kept = load_predictor(source), run.resolve() / EARLIER
+        predictor, kept = load_predictor(source, _device(config)), run.resolve() / EARLIER
         files = read_files(data, encoding=reader.get("encoding"))
         real = [row for file in files for row in file.utterances]
         rehearsed = rehearsal(predictor.backend, training_words(predictor.model.vocab), real)
@@ -91,6 +91,12 @@ def continuing(config: Json, run: Path) -> Iterator[Callable[[], object]]:
             bring_store(Path(source), run, with_weights=keeps_inputs)
 
         yield lambda: write_once(kept, fill)
+
+
+def _device(config: Json) -> int | None:
+    """Gives the run's first device, or None where AllenNLP is left to choose."""
+    devices = (config.get("distributed") or {}).get("cuda_devices")
+    return devices[0] if devices else config["trainer"].get("cuda_device")
 
 
 def _teach(loader: Json, path: Path, ratio: float) -> None:

@@ -53,7 +53,8 @@ class Teacher(TrainerCallback):
             if not taught.exists():
                 train_source(self._config, archive)
                 pool = self._made_up(loader.utterances) + loader.unlabelled
-                backend = load_predictor(archive).backend
+                device = trainer.cuda_device.index if trainer.cuda_device.type == "cuda" else -1
+                backend = load_predictor(archive, device).backend
                 with quick_precision(trainer.cuda_device):
                     predictions = backend.predict(pool)
                 json_lines.write(taught, [each.labelled() for each in predictions])

@@ -21,11 +21,14 @@ from torch import Tensor
 from xslot.errors import UserError
 from xslot.text.languages import normalize_language
 from xslot_plugin.data.loader import UtteranceLoader
+from xslot_plugin.models.joint import JointModel
 from xslot_plugin.models.scored import ScoredModel
 from xslot_plugin.modules.cpu.accelerate import accelerate
 from xslot_plugin.modules.cpu.memory import tuned_memory
 from xslot_plugin.modules.cpu.precision import use_bfloat16
+from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
 from xslot_plugin.training.checkpointer import save_state
+from xslot_plugin.training.cuda_graphs import GraphedSteps, can_replay
 from xslot_plugin.training.unmeasured import TARGETS
 
 logger = logging.getLogger(__name__)
@@ -38,6 +41,7 @@ class FastTrainer(GradientDescentTrainer):
     `precision` is "auto", "float32" or "bfloat16".
     `targets` are languages to name at the end, if no labels measured them.
     `validation_start` is the share of the epochs that pass before dev is first scored.
+    `cuda_graphs` replays steps on a GPU, where the model and the callbacks allow it.
     """
 
     _num_epochs: int
@@ -49,6 +53,7 @@ class FastTrainer(GradientDescentTrainer):
         precision: str = "auto",
         targets: Optional[list[str]] = None,
         validation_start: float = 0.0,
+        cuda_graphs: bool = True,
         **kwargs: Any,
     ) -> None:
         self._refuse_unknown_options(kwargs)
@@ -57,7 +62,10 @@ class FastTrainer(GradientDescentTrainer):
         super().__init__(*args, **kwargs)
         if self._distributed and not isinstance(self.data_loader, UtteranceLoader):
             raise UserError('Distributed, the "xslot" trainer needs the "xslot" data loader.')
-        self._bfloat16 = use_bfloat16(precision, self.cuda_device)
+        has_transformer = any(isinstance(e, TransformerEmbedder) for e in self.model.modules())
+        # On a GPU, the casts cost a smaller network more than they save.
+        is_worthwhile = has_transformer or precision != "auto" or self.cuda_device.type == "cpu"
+        self._bfloat16 = use_bfloat16(precision, self.cuda_device) and is_worthwhile
         logger.info("Training in %s", "bfloat16" if self._bfloat16 else "float32")
         self._validation_start = min(validation_start, 1)
         self._seed = torch.initial_seed()
@@ -66,9 +74,27 @@ class FastTrainer(GradientDescentTrainer):
         idle = (TrainerCallback.on_batch, ConsoleLoggerCallback.on_batch)
         self._reports_batches = any(type(each).on_batch not in idle for each in self._callbacks)
         self._epoch_loss = torch.zeros((), device=self.cuda_device)
+        self._weights = list(self.model.parameters())
         self._fuse_optimizer()
         if not isinstance(self.model, ScoredModel):  # Ours have decided for themselves.
             accelerate(self.model)
+        if type(self.model) is JointModel:  # It plans a batch on the host, and then moves it.
+            for loader in (self.data_loader, self._validation_data_loader):
+                if isinstance(loader, UtteranceLoader):
+                    loader.set_target_device(torch.device("cpu"))
+        self._graphed = None
+        if cuda_graphs and self._can_use_graphs():
+            self._graphed = GraphedSteps(self.model, bfloat16=self._bfloat16)
+
+    def _can_use_graphs(self) -> bool:
+        return (
+            self.cuda_device.type == "cuda"
+            and isinstance(self.data_loader, UtteranceLoader)
+            and self._num_gradient_accumulation_steps == 1
+            and not (self._distributed or self._reports_batches or self._has_sparse_gradients)
+            and all(type(e).on_backward is TrainerCallback.on_backward for e in self._callbacks)
+            and can_replay(self.model)
+        )
 
     def train(self) -> dict[str, Any]:
         with tuned_memory():
@@ -140,16 +166,10 @@ class FastTrainer(GradientDescentTrainer):
     ) -> tuple[list[dict[str, Any]], Tensor, Tensor | float | None]:
         step = self._total_batches_completed + 1
         self._seed_step(step)
-        self.optimizer.zero_grad()
-        outputs = []
-        for batch in group:
-            with torch.autocast(self.cuda_device.type, torch.bfloat16, enabled=self._bfloat16):
-                outputs.append(self.batch_outputs(batch, for_training=True))
-            done = False
-            for callback in self._callbacks:
-                done |= callback.on_backward(self, outputs[-1], done)
-            if not done:
-                (outputs[-1]["loss"] / len(group)).backward()
+        if self._graphed is None:
+            outputs = self._backward(group)
+        else:
+            outputs = [{"loss": self._graphed(group[0])}]
         grad_norm = self.rescale_gradients()
         self.clip_gradient()
         for scheduler in filter(None, (self._learning_rate_scheduler, self._momentum_scheduler)):
@@ -161,13 +181,24 @@ class FastTrainer(GradientDescentTrainer):
         self._total_batches_completed = step
         return outputs, torch.stack([each["loss"].detach() for each in outputs]).mean(), grad_norm
 
+    def _backward(self, group: list[TensorDict]) -> list[dict[str, Any]]:
+        self.optimizer.zero_grad()
+        outputs = []
+        for batch in group:
+            with torch.autocast(self.cuda_device.type, torch.bfloat16, enabled=self._bfloat16):
+                outputs.append(self.batch_outputs(batch, for_training=True))
+            done = False
+            for callback in self._callbacks:
+                done |= callback.on_backward(self, outputs[-1], done)
+            if not done:
+                (outputs[-1]["loss"] / len(group)).backward()
+        return outputs
+
     def rescale_gradients(self) -> Tensor | float | None:
         """Leaves the norm on the device, where the stock method fetches it."""
         if isinstance(self._grad_norm, bool) or self._has_sparse_gradients:
             return super().rescale_gradients()
-        return torch.nn.utils.clip_grad_norm_(
-            self.model.parameters(), self._grad_norm, foreach=True
-        )
+        return torch.nn.utils.clip_grad_norm_(self._weights, self._grad_norm, foreach=True)
 
     def _seed_step(self, step: int) -> None:
         """Seeds dropout from the step alone, so that a recovered run repeats an unbroken one."""

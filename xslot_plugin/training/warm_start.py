@@ -61,7 +61,7 @@ def _start_prototypes(
     own = torch.stack([vectors[row.text] for row in rows + names])
     intents = torch.tensor([places[row.intent or ""] for row in rows], dtype=torch.long)
     head.start(own[: len(rows)], intents.to(own.device), own[len(rows) :])
-    return dict(zip((row.text for row in rows), own, strict=False))
+    return dict(zip((row.text for row in rows), own.cpu(), strict=False))
 
 
 def _as_words(intent: str) -> str:

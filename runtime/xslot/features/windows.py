@@ -17,7 +17,9 @@ class Frame(NamedTuple):
 class Windows(NamedTuple):
     windows: np.ndarray  # Shape: (windows, length). Token ids.
     attended: np.ndarray  # Shape: (windows, length). 0 on padding.
-    places: np.ndarray  # Shape: (batch, words, pieces). Where each lies in the flat windows, or -1.
+    # Shape: (batch, words, pieces). Where each lies in the transposed, flat windows, or -1.
+    # So the windows can be padded without moving any.
+    places: np.ndarray
 
 
 def plan_windows(ids: np.ndarray, frame: Frame) -> Windows:
@@ -45,5 +47,5 @@ def plan_windows(ids: np.ndarray, frame: Frame) -> Windows:
     nearest = np.minimum(np.maximum((position - stride // 2) // stride, 0), counts[rows] - 1)
     within = position - nearest * stride + len(frame.before)
     places = np.full(real.shape, -1)
-    places[real] = (first_window[rows] + nearest) * len(offsets) + within
+    places[real] = within * len(windows) + first_window[rows] + nearest
     return Windows(windows, (beyond < len(frame.after)).astype(np.int64), places)

@@ -5,13 +5,14 @@ from xslot_plugin.modules.cpu import private
 
 
 def use_bfloat16(precision: str, device: torch.device) -> bool:
-    """Decides on bfloat16: with "auto", only on a CPU that has instructions for it.
+    """Decides on bfloat16: with "auto", only on a device that has instructions for it.
 
-    Elsewhere on a CPU it is emulated slowly, and a GPU's step is bound by launches, of which
-    casting only adds more. A CPU that cannot run it at all uses float32, whatever is asked.
+    Elsewhere it is emulated slowly. A CPU that cannot run it uses float32, whatever is asked.
     """
     if precision not in ("auto", "float32", "bfloat16"):
         raise UserError(f'"precision" is {precision!r}; choose auto, float32 or bfloat16.')
+    if device.type == "cuda" and precision == "auto":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
     if device.type != "cpu" or precision == "float32":
         return precision == "bfloat16"
     checks = [private.onednn_has_bfloat16]

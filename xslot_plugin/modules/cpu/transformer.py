@@ -6,21 +6,22 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
+from xslot_plugin.modules.embedders.transformer import (
+    TAKES_PAIR_MASKS,
+    TransformerEmbedder,
+    attention_bias,
+)
 
 if TYPE_CHECKING:  # It is slow to import.
     from transformers import PreTrainedModel
 
 _ROW_LENGTH = 16  # Attention costs the square of this.
-# Encoders known to take a mask of pairs, and whether their positions start after padding's id.
-_OFFSETS_POSITIONS = {"bert": False, "roberta": True, "xlm-roberta": True, "camembert": True}
-TAKES_PAIR_MASKS = _OFFSETS_POSITIONS.keys()
 
 
 class PackedTransformerEmbedder(TransformerEmbedder):
     def _hidden_states(self, ids: Tensor, mask: Tensor) -> Tensor:
         config = self.model.config
-        if config.model_type not in _OFFSETS_POSITIONS or not ids.is_cpu:
+        if config.model_type not in TAKES_PAIR_MASKS or not ids.is_cpu:
             return super()._hidden_states(ids, mask)
         # In bfloat16, torch's fused attention takes as long as all the rest of a step.
         attention = "eager" if torch.is_autocast_enabled("cpu") else "sdpa"
@@ -33,7 +34,7 @@ class PackedTransformerEmbedder(TransformerEmbedder):
 
 def encode_packed(model: "PreTrainedModel", ids: Tensor, mask: Tensor) -> Tensor:
     """Equals the model's last hidden state wherever `mask`, true on a prefix of each row, is."""
-    offsets_positions = _OFFSETS_POSITIONS[model.config.model_type]
+    offsets_positions = TAKES_PAIR_MASKS[model.config.model_type]
     rows, starts, shape = _places(mask.sum(dim=1).tolist())
     real = mask.bool()
     positions = torch.arange(ids.size(1)).expand_as(ids)
@@ -45,13 +46,12 @@ def encode_packed(model: "PreTrainedModel", ids: Tensor, mask: Tensor) -> Tensor
 
     owners = packed(torch.arange(len(ids))[:, None].expand_as(ids), -1)
     apart = owners[:, None, :, None] != owners[:, None, None]
-    dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else model.dtype
     states = model(
         input_ids=packed(ids, 0),
         position_ids=packed(positions, 0)
         + (model.config.pad_token_id + 1 if offsets_positions else 0),
         token_type_ids=torch.zeros(shape, dtype=torch.long),
-        attention_mask=apart.to(dtype) * torch.finfo(torch.bfloat16).min,
+        attention_mask=attention_bias(apart),
     ).last_hidden_state
     return torch.nn.functional.embedding(places, states.flatten(0, 1))
 

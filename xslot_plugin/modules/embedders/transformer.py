@@ -17,6 +17,9 @@ from xslot_plugin.modules.embedders.table import FrozenEmbedding
 if TYPE_CHECKING:  # It is slow to import.
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+# Encoders known to take a mask of pairs, and whether their positions start after padding's id.
+TAKES_PAIR_MASKS = {"bert": False, "roberta": True, "xlm-roberta": True, "camembert": True}
+
 
 @TokenEmbedder.register("xslot_transformer")
 class TransformerEmbedder(TokenEmbedder):
@@ -77,6 +80,11 @@ class TransformerEmbedder(TokenEmbedder):
     def get_output_dim(self) -> int:
         return self.model.config.hidden_size
 
+    def plan(self, ids: Tensor) -> dict[str, Tensor]:
+        """Lays the pieces out in windows, on the host."""
+        windows = plan_windows(ids.numpy(force=True), self.frame)
+        return {name: torch.from_numpy(each) for name, each in windows._asdict().items()}
+
     def forward(
         self,
         token_ids: Tensor,
@@ -88,19 +96,28 @@ class TransformerEmbedder(TokenEmbedder):
     ) -> Tensor:
         """Shape: from `ids` of (batch, words, pieces) to (batch, words, dim)
 
-        The last three are what `plan_windows` makes of `ids`, if it has been called already.
+        The last three are those of `plan`, if it has been called already.
         """
         if windows is None or attended is None or places is None:
-            plan = plan_windows(ids.numpy(force=True), self.frame)
-            windows, attended, places = (torch.from_numpy(each).to(ids.device) for each in plan)
-        states = self._hidden_states(windows, attended).flatten(0, 1)
+            windows, attended, places = (each.to(ids.device) for each in self.plan(ids).values())
+        states = self._hidden_states(windows, attended).transpose(0, 1).flatten(0, 1)
         real = (places >= 0).to(states.dtype)
         pieces = nn.functional.embedding(places.clamp(min=0), states) * real[..., None]
         return pieces.sum(dim=2) / real.sum(dim=2, keepdim=True).clamp(min=1)
 
     def _hidden_states(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Shape: from (windows, pieces) to (windows, pieces, dim)"""
+        if self.model.config.model_type in TAKES_PAIR_MASKS:
+            # The model would read a mask of tokens, and so make the host wait for the device.
+            mask = attention_bias(mask[:, None, None] == 0)
         return self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+
+
+def attention_bias(hidden: Tensor) -> Tensor:
+    """Turns a mask of the pairs that must not attend into what is added to their scores."""
+    device = hidden.device.type
+    is_cast = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
+    return hidden.to(torch.get_autocast_dtype(device) if is_cast else torch.float32) * -1e9
 
 
 def _freeze_bottom(model: "PreTrainedModel", share: float) -> None:

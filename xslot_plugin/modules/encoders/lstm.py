@@ -22,9 +22,14 @@ class LstmEncoder(BidirectionalEncoder):
 
     def forward(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
         """Shape: from (batch, tokens, input_dim) to (batch, tokens, 2 * hidden_size)"""
-        if torch.is_autocast_enabled(inputs.device.type):
-            inputs = inputs.to(torch.get_autocast_dtype(inputs.device.type))
-        return self._encode(inputs, mask_or_all(inputs, mask))
+        mask = mask_or_all(inputs, mask)
+        if inputs.is_cuda:
+            # Autocast gives cuDNN's LSTM float16, whose small gradients would be lost unscaled.
+            with torch.autocast("cuda", enabled=False):
+                return self._encode(inputs.float(), mask)
+        if torch.is_autocast_enabled("cpu"):
+            inputs = inputs.to(torch.get_autocast_dtype("cpu"))
+        return self._encode(inputs, mask)
 
     def _encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
         reverse = Reversal(mask)

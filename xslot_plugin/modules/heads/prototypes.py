@@ -60,11 +60,12 @@ class PrototypeHead(IntentHead):
         is_new = ~self.prototypes.any(dim=1)
         self.prototypes[is_new] = functional.normalize(sums)[is_new]
 
-    def anchor_loss(self, vectors: Tensor, texts: Sequence[str | None]) -> Tensor | float:
+    def anchors_of(self, texts: Sequence[str | None]) -> Tensor:
+        """Gives each row's anchor, or zeros if it has none. Shape: (batch, dim)"""
+        zeros = torch.zeros(self.centre.shape)
+        return torch.stack([self.anchors.get(text or "", zeros) for text in texts])
+
+    def anchor_loss(self, vectors: Tensor, anchors: Tensor) -> Tensor:
         """Gives the mean cosine distance from the anchors. A row that has none adds nothing."""
-        rows = [row for row, text in enumerate(texts) if text in self.anchors]
-        if not rows or not self._anchor_weight:
-            return 0.0
-        anchors = torch.stack([self.anchors[texts[row] or ""] for row in rows]).to(vectors)
-        own = functional.cosine_similarity(vectors[rows] - self.centre, anchors - self.centre)
-        return self._anchor_weight * (1 - own).sum() / len(texts)
+        own = functional.cosine_similarity(vectors - self.centre, anchors - self.centre)
+        return self._anchor_weight * ((1 - own) * anchors.any(dim=1)).mean()
