@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint gpu-check
 
 install: $(INSTALLED)
 
@@ -19,6 +19,12 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+gpu-check: $(INSTALLED)
+	test -d data/schuster || $(BIN)/allennlp xslot fetch schuster atis
+	$(BIN)/pytest tests/training/test_devices.py
+	$(BIN)/python benchmarks/gpu.py
+	$(BIN)/python benchmarks/speed.py train predict --rounds 1
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

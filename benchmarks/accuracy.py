@@ -18,6 +18,7 @@ from statistics import fmean, stdev
 from filelock import FileLock
 
 from xslot.formats.reading import read_files
+from xslot.formats.sheets import write_sheet
 from xslot.text.wording import wording
 
 
@@ -70,6 +71,37 @@ def massive_english(train, targets=()):
     return options + [each for code in targets for each in ("--target", code)]
 
 
+def human_translations(folder, codes, english):
+    """Pairs English rows, and those of dev, with MASSIVE's own translations, less their marks."""
+
+    def records(path):
+        return {row["id"]: row for row in map(json.loads, Path(path).read_bytes().splitlines())}
+
+    sources = {n: row for n, row in records(english).items() if row["partition"] == "train"}
+    sources |= {
+        n: e for n, e in records("data/massive/en-US.jsonl").items() if e["partition"] == "dev"
+    }
+    options = []
+    for code in codes:
+        own = records(f"data/massive/{LOCALES[code]}.jsonl")
+        rows = [{"source": row["utt"], "translation": own[n]["utt"]} for n, row in sources.items()]
+        write_sheet(folder / f"{code}.jsonl", rows)
+        options += ["--translations", f"{code}={folder / f'{code}.jsonl'}"]
+    return options
+
+
+def machine_translations(folder):
+    data, table = [massive(split, "en") for split in ("train", "dev")], folder / "de.csv"
+    model = ["--model", "google-t5/t5-small"]
+    allennlp("xslot", "translate", *data, "--target", "de", "--output", table, *model)
+    return ["--translations", f"de={table}"]
+
+
+def massive_labelled():
+    splits = [(split, code) for code in LOCALES for split in ("train", "dev")]
+    return [each for split, code in splits for each in (f"--{split}", massive(split, code))]
+
+
 def clinc(name):
     return ["--train", f"en=data/clinc150/{name}.jsonl", "--dev", "en=data/clinc150/dev.jsonl"]
 
@@ -112,6 +144,26 @@ SETTINGS = {
         [massive("test", code) for code in ("en", "de", "fr", "th")],
         lambda at: massive_english(TEN_SHOT, ["de", "fr", "th"]),
     ),
+    "massive-translated": (
+        MASSIVE,
+        lambda at: (
+            massive_english(massive("train", "en"))
+            + human_translations(at, SIX, "data/massive/en-US.jsonl")
+        ),
+    ),
+    "massive-10-translated": (
+        [massive("test", code) for code in ("en", "de", "fr", "th")],
+        lambda at: (
+            massive_english(TEN_SHOT)
+            + human_translations(at, ["de", "fr", "th"], TEN_SHOT.removeprefix("en="))
+        ),
+    ),
+    "massive-de": (MASSIVE[:2], lambda at: massive_english(massive("train", "en"), ["de"])),
+    "massive-de-machine": (
+        MASSIVE[:2],
+        lambda at: massive_english(massive("train", "en")) + machine_translations(at),
+    ),
+    "massive-all": (MASSIVE, lambda at: massive_labelled()),
     "massive-10-en": (MASSIVE[0], lambda at: massive_english(TEN_SHOT)),
     "clinc-10": (CLINC, lambda at: clinc("train-10-shot")),
     "clinc": (CLINC, lambda at: clinc("train")),

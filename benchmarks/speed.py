@@ -49,11 +49,13 @@ def time_training(folder, rounds):
     atis = f"(import {json.dumps(str(ROOT / 'benchmarks/common.libsonnet'))}).atis"
     for data, change in (("ATIS", atis), ("Schuster", "{}")):
         sides = {"stock": ["stock"], "xslot": ["xslot"], "float32": ["xslot", FLOAT32]}
+        if DEVICE >= 0:  # A GPU runs this model in float32 anyway.
+            del sides["float32"]
         runs = [
             {name: train(folder, name, *side, change) for name, side in sides.items()}
             for _ in range(rounds)
         ]
-        for name, label in (("xslot", "default"), ("float32", "float32")):
+        for name, label in zip(list(sides)[1:], ("default", "float32"), strict=False):
             for column, what in enumerate(("epoch", "whole process", "peak memory")):
                 figures = ([each[side][column] for each in runs] for side in ("stock", name))
                 report(f"train {data}, {label}: {what}", *figures, "MB" if column == 2 else "s")

@@ -44,6 +44,7 @@ from xslot_plugin.scaffold.encoders import encoder_for
 from xslot_plugin.scaffold.holdout import hold_out
 from xslot_plugin.scaffold.project import Project
 from xslot_plugin.scaffold.schedule import schedule, training_time
+from xslot_plugin.scaffold.translations import split_translations
 
 _SAMPLE = Path(recipes.__file__).with_name("sample")
 _TAUGHT_SIZES = range(250, 3000)  # The rows with which `fast` gains enough from a teacher
@@ -60,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     repeatable("--train", "LANG=PATH", "training data: a file or a folder")
     repeatable("--dev", "LANG=PATH", "data to choose the best epoch on")
     repeatable("--target", "LANG", "a language to serve that has no labelled data")
+    repeatable("--translations", "LANG=PATH", "a table of source and translation")
     repeatable("--dictionary", "LANG=PATH", "word pairs from the largest language into LANG")
     repeatable("--unlabelled", "LANG=PATH", "text with no labels, one utterance a line")
     parser.add_argument("--teacher", type=Path, metavar="ARCHIVE", help="a model to label it")
@@ -74,7 +76,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     args.recipe = args.recipe or ("fast" if args.vectors or args.teacher else "accurate")
     _check_options(args)
-    targets = {_language(code) for code in args.target}
+    targets = set(map(target_language, args.target))
     if not args.train:
         print("No --train was given, so the bundled sample is used.")
     policy = RowPolicy(args.skip_bad_rows, args.exclude_intent, "add --skip-bad-rows", tell=print)
@@ -82,6 +84,8 @@ def run(args: argparse.Namespace) -> None:
     train, dev = _utterances(train_files, dev_files, policy)
     text = unlabelled_text(args.unlabelled, dev, policy, args.encoding)
     given = given_dictionaries(args.dictionary, train, args.encoding)
+    translations = split_translations(args.translations, train, dev, policy, args.encoding)
+    targets |= {language for _, language in translations}
     targets |= given.keys() | {each.language for each in text if each.language}
     if args.recipe != "weight-transfer":
         targets |= scarce_languages(train)
@@ -96,12 +100,14 @@ def run(args: argparse.Namespace) -> None:
         source=source_language(train),
         files=train_files,
         text=text,
+        translations=translations,
         is_taught=args.teacher is not None,
         has_teacher=args.recipe == "fast"
         and not (args.vectors or args.teacher)
         and len(train) in _TAUGHT_SIZES,
     )
-    data = list(data_inputs([args.train, args.dev, args.unlabelled, args.dictionary, args.vectors]))
+    resources = [args.unlabelled, args.translations, args.dictionary, args.vectors]
+    data = list(data_inputs([args.train, args.dev, *resources]))
     inputs = [*data, *archive_inputs(args.teacher), Path(encoder)]
     check_outputs(project.paths(), inputs, force=args.force)
     refuse_output_within(data, args.folder / "data")
@@ -132,11 +138,15 @@ def _check_options(args: argparse.Namespace) -> None:
         raise UserError("--dev needs --train.")
     if args.teacher and not args.unlabelled:
         raise UserError("--teacher needs --unlabelled text to label.")
+    if args.translations and args.recipe == "weight-transfer":
+        raise UserError(
+            "The weight-transfer recipe takes no --translations. Choose another recipe."
+        )
     if args.vectors and args.recipe == "accurate":
         raise UserError("The accurate recipe reads text with --encoder, and takes no --vectors.")
 
 
-def _language(code: str) -> str:
+def target_language(code: str) -> str:
     if not re.fullmatch(LANGUAGE_CODE, code):
         raise UserError(f"--target {code!r} is not a language code, such as de or pt-BR.")
     return normalize_language(code) or code
@@ -212,10 +222,11 @@ def _report(project: Project) -> None:
             f"Training on all {len(stage.train):,} rows, on a fixed schedule: there is too little "
             "dev data to choose an epoch, to measure scores or to calibrate confidences."
         )
-    if unlabelled := sorted(set(targets) - {each.language for each in stage.train}):
+    estimated = {language for split, language in project.translations if split == "dev"}
+    if unlabelled := sorted(set(targets) - estimated - {each.language for each in stage.train}):
         print(f"With no labelled rows, {', '.join(unlabelled)} cannot be scored.")
     if project.tuned_encoder is not None:
-        plan = schedule("accurate", stage.train)
+        plan = schedule("accurate", stage.train, project.translated_rows)
         time = training_time(plan, stage.train, project.tuned_encoder.layer_weights)
         what = "Training the teacher" if project.has_teacher else "Training"
         print(f"{what} will take about {time} on this machine's CPU, and less on a GPU.")

@@ -17,12 +17,16 @@ from xslot_plugin.commands import (
     init,
     report,
     serve,
+    suggest,
+    translate,
     vectors,
 )
 
 _VERBS = {
     "init": init,
     "check": check,
+    "translate": translate,
+    "suggest": suggest,
     "fetch": fetch,
     "vectors": vectors,
     "combine": combine,

@@ -1,6 +1,7 @@
 """Word alignment of sentence pairs that are only roughly translations of each other."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,7 +15,14 @@ _SMOOTHING = 5.0  # Keeps a rare word from collecting every word beside it.
 
 
 def align(pairs: Sequence[tuple[Sentence, Sentence]], likeness: Likeness) -> list[np.ndarray]:
-    """Finds, for each pair, the word of its first sentence that each of its second comes from.
+    """Finds, for each pair, the word of its first sentence that each of its second comes from."""
+    return [chances.argmax(axis=1) for chances in link_chances(pairs, likeness)]
+
+
+def link_chances(
+    pairs: Sequence[tuple[Sentence, Sentence]], likeness: Likeness, diagonal: float = _DIAGONAL
+) -> list[np.ndarray]:
+    """Gives each pair's probabilities of a link, shaped (second sentence, first sentence).
 
     This is IBM model 1, with priors for links near the diagonal and between like words.
     """
@@ -26,19 +34,21 @@ def align(pairs: Sequence[tuple[Sentence, Sentence]], likeness: Likeness) -> lis
     stride = targets.max() + 1
     codes, link = np.unique(sources * stride + targets, return_inverse=True)
     source_of, target_of = np.divmod(codes, stride)
-    prior = np.exp(_SHARPNESS * likeness(source_of, target_of)[link] - _DIAGONAL * distance)
+    prior = np.exp(_SHARPNESS * likeness(source_of, target_of)[link] - diagonal * distance)
     chances = np.ones(len(codes))
     for _ in range(_ITERATIONS):
         weights = chances[link] * prior
-        counts = np.bincount(link, weights / np.bincount(token, weights)[token])
+        weights /= np.bincount(token, weights)[token]
+        counts = np.bincount(link, weights)
         chances = counts / (np.bincount(source_of, counts)[source_of] + _SMOOTHING)
     ends = np.cumsum([len(source) * len(target) for source, target in pairs])
     return [
-        block.reshape(len(target), -1).argmax(axis=1)
+        block.reshape(len(target), -1)
         for block, (_, target) in zip(np.split(weights, ends[:-1]), pairs, strict=True)
     ]
 
 
+@lru_cache(maxsize=1024)
 def _distances(sources: int, targets: int) -> np.ndarray:
     places = [(np.arange(size) + 0.5) / size for size in (targets, sources)]
     return np.abs(np.subtract.outer(*places)).ravel()

@@ -1,7 +1,8 @@
 import logging
+import math
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, Optional
 
@@ -15,6 +16,7 @@ from allennlp.nn.util import move_to_device
 from xslot.errors import UserError
 from xslot.features.batching import group_by_size
 from xslot.text.languages import closest_language, normalize_language
+from xslot.text.spans import Span
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.augmenters.augmenter import Augmenter
 from xslot_plugin.data.batching import Batcher
@@ -33,6 +35,8 @@ TRAINING_OPTIONS = (
     "taught",
     "unlabelled_share",
     "extra_rows",
+    "translations",
+    "translated_rows",
 )
 _MAX_REPEATS = 4  # Of an unlabelled row in one epoch.
 
@@ -59,6 +63,8 @@ class UtteranceLoader(DataLoader):
         taught: Any = None,
         unlabelled_share: float = 0.3,
         extra_rows: Optional[int] = None,
+        translations: Any = None,
+        translated_rows: Optional[int] = None,
         seed: Optional[int] = None,
     ) -> None:
         if not isinstance(reader, UtteranceReader):
@@ -75,6 +81,14 @@ class UtteranceLoader(DataLoader):
         self.utterances = _subsample(reader.utterances(data_path), sample or {}, self._seed)
         self.unlabelled = reader.unlabelled(unlabelled) if unlabelled else []
         self.unlabelled += reader.utterances(taught) if taught else []
+        self.translations = (
+            reader.translations(translations, self.utterances) if translations else []
+        )
+        if translations and not self.translations:
+            raise UserError(f"{translations}: no translation has a source in the training data.")
+        self._translated_rows = min(translated_rows or math.inf, len(self.translations))
+        self._marked: dict[int, Utterance] = {}
+        self.held_out_translations: list[Utterance] = []  # Of dev rows, once training ends
         for augmenter in self.augmenters:
             augmenter.study(self.utterances)
         self._rows = _rows_by_language(self.utterances)
@@ -91,18 +105,32 @@ class UtteranceLoader(DataLoader):
 
     def use_extra(self, utterances: list[Utterance]) -> None:
         """Sets the rows to train on for the unlabelled ones. With none, labelled rows stand in."""
-        self._pool = self.utterances + utterances
+        self._extra = utterances
+        self.use_marked(self._marked)
+
+    def use_marked(self, marked: dict[int, Utterance]) -> None:
+        """Sets the rows to train on for the translations at some places."""
+        self._marked = marked
+        translated = [marked.get(n, each.utterance) for n, each in enumerate(self.translations)]
+        self._pool = self.utterances + translated + self._extra
         self._lengths = [len(utterance.tokens) for utterance in self._pool]
+
+    def drawn_translations(self, epoch: int) -> list[int]:
+        """Gives the places of an epoch's translations. All are read before any is read again."""
+        order = np.random.default_rng(self._seed).permutation(len(self.translations))
+        count = int(self._translated_rows)
+        return np.roll(order, -epoch * count)[:count].tolist()
 
     def iter_instances(self) -> Iterator[Instance]:
         """Yields instances for the vocabulary: augmented ones too, as they bring words."""
         generator = random.Random(self._seed)
         changed = (self._augmented(each, generator) for each in self.utterances)
-        for utterance in chain(self.utterances, changed if self.augmenters else ()):
+        longer = _longer_slots(each.source for each in self.translations)
+        for utterance in chain(self.utterances, changed if self.augmenters else (), longer):
             instance = self.reader.text_to_instance(utterance)
             self.reader.apply_token_indexers(instance)
             yield instance
-        for utterance in self.unlabelled:
+        for utterance in chain(self.unlabelled, (each.utterance for each in self.translations)):
             yield self.reader.unlabelled_instance(utterance)
 
     def index_with(self, vocab: Vocabulary) -> None:
@@ -147,9 +175,11 @@ class UtteranceLoader(DataLoader):
         generator = np.random.default_rng([self._seed, epoch])
         rows = self._upsampled(generator)
         if self.extra_rows:
-            extra = np.arange(len(self.utterances), len(self._pool))
+            extra = np.arange(len(self._pool) - len(self._extra), len(self._pool))
             drawn = generator.permutation(extra if len(extra) else rows)
             rows = np.concatenate([rows, np.resize(drawn, self.extra_rows)])
+        translated = np.array(self.drawn_translations(epoch), int)
+        rows = np.concatenate([rows, len(self.utterances) + translated])
         keys = np.array(self._lengths, float)[rows]
         if self._shuffle:
             keys *= generator.uniform(1 - self._length_noise, 1 + self._length_noise, len(rows))
@@ -176,6 +206,14 @@ class UtteranceLoader(DataLoader):
             for rows in groups
         ]
         return np.concatenate(parts)
+
+
+def _longer_slots(sources: Iterable[Utterance]) -> Iterator[Utterance]:
+    """Makes a slot of two words for each type, as one word can become several in a translation."""
+    rows = {slot.kind: row for row in sources for slot in row.slots or ()}
+    for kind, row in rows.items():
+        doubled = Utterance.from_tokens(row.tokens[:1] * 2, language=row.language)
+        yield doubled.with_slots((Span(kind, 0, 2).to_slot(doubled.offsets),))
 
 
 def _rows_by_language(utterances: list[Utterance]) -> dict[str | None, list[int]]:

@@ -15,6 +15,7 @@ from xslot.formats.paths import DataPaths
 from xslot.formats.reading import FORMATS, read_files
 from xslot.formats.row_policy import RowPolicy
 from xslot.formats.synonyms import Synonyms
+from xslot.formats.translations import Translation, read_translations
 from xslot.formats.unlabelled import read_unlabelled
 from xslot.text.tokens import normalize_word
 from xslot.text.utterance import Utterance
@@ -68,6 +69,11 @@ class UtteranceReader(DatasetReader):
     def utterances(self, paths: DataPaths, *, labelled: bool = True) -> list[Utterance]:
         policy = self._policy if labelled else self._policy.without_labels()
         return policy.required(self._files(paths), paths)[: self.max_instances]
+
+    def translations(self, paths: DataPaths, rows: list[Utterance]) -> list[Translation]:
+        return read_translations(
+            paths, rows, replace(self._policy, tell=logger.info), self._encoding
+        )
 
     def unlabelled(self, paths: DataPaths) -> list[Utterance]:
         files = read_unlabelled(paths, self._encoding)

@@ -15,6 +15,8 @@ local for_real_text = {
   unlabelled:: null,
   taught:: null,
   teacher:: null,
+  translations:: null,
+  projection:: {},
   switching:: {},
   vector_scale:: 8,
   inputs+: {
@@ -32,12 +34,14 @@ local for_real_text = {
     ),
     unlabelled: this.unlabelled,
     taught: this.taught,
+    translations: this.translations,
   },
   trainer+: {
-    callbacks:
+    callbacks: (
       if this.teacher != null then [{ type: 'xslot_teacher' } + this.teacher]
       else if this.unlabelled != null then [{ type: 'xslot_self_training' }]
-      else [],
+      else []
+    ) + (if this.translations == null then [] else [{ type: 'xslot_projection' } + this.projection]),
   },
 };
 

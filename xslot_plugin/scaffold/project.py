@@ -3,12 +3,14 @@
 import tempfile
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 from xslot.errors import UserError
 from xslot.files.atomic import write_text
 from xslot.formats import json_lines, rasa
 from xslot.formats.data_file import DataFile
+from xslot.formats.translations import Translation, write_translations
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.dictionaries import ProjectDictionary
 from xslot_plugin.crosslingual.spaces import ANY_LANGUAGES
@@ -27,15 +29,23 @@ class Project:
     recipe: str
     stages: list[recipes.Stage]
     encoder: str
-    vectors: dict[str, str]
-    targets: list[str]
-    source: str | None
-    files: list[DataFile]  # Of the training data, for their synonyms, lookup tables and regexes
-    text: list[Utterance]
-    is_taught: bool
+    vectors: dict[str, str] = field(default_factory=dict)
+    targets: list[str] = field(default_factory=list)
+    source: str | None = None
+    # Of the training data, for their synonyms, lookup tables and regexes
+    files: list[DataFile] = field(default_factory=list)
+    text: list[Utterance] = field(default_factory=list)
+    is_taught: bool = False
     dictionaries: dict[str, ProjectDictionary] = field(default_factory=dict)
     has_teacher: bool = False  # A fine-tuned model is trained first, to teach this one.
     similar_words: ProjectDictionary | None = None
+    translations: dict[tuple[str, str], list[Translation]] = field(
+        default_factory=dict
+    )  # By split and language
+
+    @property
+    def translated_rows(self) -> int:
+        return sum(len(rows) for (split, _), rows in self.translations.items() if split == "train")
 
     @cached_property
     def tuned_encoder(self) -> EncoderChoice | None:
@@ -53,7 +63,7 @@ class Project:
         """Lists all that `write` may replace."""
         names = [f"{stage.name}.jsonnet" for stage in self.stages]
         names += [*self._rows(), *map(recipes.dictionary_file, [*self.targets, ANY_LANGUAGES])]
-        names += ["lib", recipes.RESOURCES]
+        names += ["lib", recipes.RESOURCES, *starmap(recipes.translations_file, self.translations)]
         if self._tunes_encoder:
             names.append(recipes.ENCODER)
         if self._has_subwords:
@@ -83,6 +93,8 @@ class Project:
             json_lines.write(folder / name, rows)
         for language, dictionary in self.dictionaries.items():
             dictionary.write(folder / recipes.dictionary_file(language))
+        for key, translations in self.translations.items():
+            write_translations(folder / recipes.translations_file(*key), translations)
         if self.similar_words is not None:
             self.similar_words.write(folder / recipes.SIMILAR_WORDS)
         if any(file.synonyms or file.lookups or file.patterns for file in self.files):
@@ -111,7 +123,10 @@ class Project:
             has_lookups=any(file.lookups or file.patterns for file in self.files),
             encoder=self.tuned_encoder,
             has_teacher=self.has_teacher,
+            translated_rows=self.translated_rows,
         )
+        for split, language in self.translations:
+            resources.translations.setdefault(split, []).append(language)
         plans = {f"{stage.name}.jsonnet": (self.recipe, stage) for stage in self.stages}
         if self.has_teacher:
             plans[recipes.TEACHER] = "accurate", self.stages[-1]

@@ -46,10 +46,16 @@ class Resources:
     has_lookups: bool = False
     encoder: EncoderChoice | None = None  # If it is fine-tuned
     has_teacher: bool = False
+    translations: dict[str, list[str]] = field(default_factory=dict)  # Each split's languages
+    translated_rows: int = 0
 
 
 def dictionary_file(language: str) -> str:
     return f"data/dictionary-{language}.tsv"
+
+
+def translations_file(split: str, language: str) -> str:
+    return f"data/translations-{split}-{language}.jsonl"
 
 
 def stages(recipe: str, train: list[Utterance], dev: list[Utterance]) -> list[Stage]:
@@ -82,7 +88,9 @@ def jsonnet(file_name: str, recipe: str, stage: Stage, resources: Resources) -> 
     fields |= _resource_fields(recipe, resources)
     if model := _model_fields(recipe, stage):
         fields["model+:"] = _object(model)
-    plan = schedule(recipe, stage.train, has_teacher=resources.has_teacher)
+    plan = schedule(
+        recipe, stage.train, resources.translated_rows, has_teacher=resources.has_teacher
+    )
     targets = {"targets": json.dumps(resources.targets)} if resources.targets else {}
     fields["data_loader+:"] = _object(plan.loader_options)
     trainer: dict[str, Any] = {"num_epochs": plan.epochs}
@@ -121,6 +129,15 @@ def _resource_fields(recipe: str, resources: Resources) -> dict[str, str]:
         fields["code_switching::"] = _object(switching)
     if resources.text is not None:
         fields["taught::" if resources.text == TAUGHT else "unlabelled::"] = _path(resources.text)
+    for split, languages in resources.translations.items():
+        files = _object(
+            {json.dumps(code): _path(translations_file(split, code)) for code in languages}
+        )
+        fields |= (
+            {"translations::": files}
+            if split == "train"
+            else {"projection::": _object({"dev": files})}
+        )
     if resources.has_lookups:
         fields["names::"] = _object({"data": _path(RESOURCES)})
     synonyms = _path(RESOURCES) if resources.has_synonyms else "null"

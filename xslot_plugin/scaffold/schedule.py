@@ -11,6 +11,7 @@ from xslot.text.utterance import Utterance
 from xslot_plugin.modules.cpu.precision import use_bfloat16
 
 _MAX_ROWS = 12_000  # Of one language in one epoch of fine-tuning
+_MAX_TRANSLATED = 36_000  # In one epoch
 _TAUGHT_ROWS = 5000  # In one epoch
 _SHARE_OF_PEAK = 0.4  # Of the speed of a large matrix product, that a training step reaches
 _SECONDS_TO_START = 15
@@ -22,16 +23,25 @@ class Schedule(NamedTuple):
     loader_options: dict[str, int]
 
 
-def schedule(recipe: str, train: list[Utterance], *, has_teacher: bool = False) -> Schedule:
+def schedule(
+    recipe: str, train: list[Utterance], translations: int = 0, *, has_teacher: bool = False
+) -> Schedule:
     counts = list(Counter(each.language for each in train).values())
+    translated = min(translations, _MAX_TRANSLATED)
+    options = {"translated_rows": translated} if translated < translations else {}
+    passes = 1 + math.ceil(translations / _MAX_TRANSLATED) if translations else 0
     if recipe == "accurate":
-        return _fine_tuning(counts)
-    rows = _upsampled(counts, 0.25)
-    if has_teacher:
-        return Schedule(12, rows + _TAUGHT_ROWS, {"batch_size": 32, "extra_rows": _TAUGHT_ROWS})
-    batch_size = 16 if rows < 1000 else 32 if rows < 10_000 else 64
-    epochs = min(max(math.ceil(2500 * batch_size / rows), 6), 60)
-    return Schedule(epochs, rows, {"batch_size": batch_size})
+        rows = _upsampled([min(count, _MAX_ROWS) for count in counts], 0.5) + translated
+        epochs = min(max(round(15 * (600 / rows) ** (1 / 3)), 3), 30)
+        if max(counts) > _MAX_ROWS:  # Large data is not left half read.
+            options["max_rows"], passes = _MAX_ROWS, max(passes, math.ceil(max(counts) / _MAX_ROWS))
+    elif has_teacher:
+        epochs, rows = 12, _upsampled(counts, 0.25) + translated + _TAUGHT_ROWS
+        options["extra_rows"] = _TAUGHT_ROWS
+    else:
+        rows = _upsampled(counts, 0.25) + translated
+        epochs = min(max(math.ceil(2500 * _batch_size(rows) / rows), 6), 60)
+    return Schedule(max(epochs, passes), rows, {"batch_size": _batch_size(rows), **options})
 
 
 def training_time(plan: Schedule, train: list[Utterance], layer_weights: int) -> str:
@@ -45,14 +55,8 @@ def training_time(plan: Schedule, train: list[Utterance], layer_weights: int) ->
     return "a minute" if minutes == 1 else f"{minutes} minutes"
 
 
-def _fine_tuning(counts: list[int]) -> Schedule:
-    rows = _upsampled([min(count, _MAX_ROWS) for count in counts], 0.5)
-    options = {"batch_size": 16 if rows < 1000 else 32 if rows < 10_000 else 64}
-    passes = math.ceil(max(counts) / _MAX_ROWS)  # So that large data is not left half read.
-    if passes > 1:
-        options["max_rows"] = _MAX_ROWS
-    epochs = min(max(round(15 * (600 / rows) ** (1 / 3)), 3), 30)
-    return Schedule(max(epochs, passes), rows, options)
+def _batch_size(rows: int) -> int:
+    return 16 if rows < 1000 else 32 if rows < 10_000 else 64
 
 
 def _upsampled(counts: list[int], share: float) -> int:

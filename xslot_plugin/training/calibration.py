@@ -45,15 +45,13 @@ class Calibration(TrainerCallback):
         if metrics is None or path is None or not is_primary:
             return
         model, train, dev = trainer.model, trainer.data_loader, trainer._validation_data_loader
-        # The shared route also serves languages that dev lacks, unless the data names none.
-        serves_others = bool(model.languages or getattr(trainer, "targets", None))
-        calibrate(model, train, dev, shared_serves_others=serves_others)
+        calibrate(model, train, dev, getattr(trainer, "targets", []))
         logger.info("Temperatures of slots and intents, by route: %s", model.temperatures.tolist())
         save_state(model.state_dict(), Path(path))
 
 
 def calibrate(
-    model: JointModel, train: DataLoader, dev: DataLoader | None, *, shared_serves_others: bool
+    model: JointModel, train: DataLoader, dev: DataLoader | None, targets: list[str]
 ) -> None:
     random = Random(0)
     if dev is None:  # Training rows stand in for new ones, once they are spoilt a little.
@@ -64,11 +62,15 @@ def calibrate(
         rows = utterances_of(dev)
         rows = random.sample(rows, min(len(rows), _MAX_ROWS))
     held_out = list(network_runs(model, train if dev is None else dev, rows))
-    stand_ins = _foreign(rows, train, random)
+    translated = getattr(train, "held_out_translations", [])
+    stand_ins = random.sample(translated, min(len(translated), _MAX_ROWS))
+    if not translated or set(targets) - {row.language for row in translated}:
+        stand_ins = stand_ins[:_STAND_IN_ROWS] + _foreign(rows, train, random)
     foreign = list(network_runs(model, train, stand_ins)) if stand_ins else []
     if dev is not None:
         losses = _losses(model, held_out)
-        best = best_temperatures(losses, shared_serves_others=shared_serves_others)
+        # The shared route also serves languages that dev lacks, unless the data names none.
+        best = best_temperatures(losses, shared_serves_others=bool(model.languages or targets))
         model.temperatures.copy_(best)
     if foreign:
         shared = model.temperatures[:, SHARED]

@@ -42,12 +42,14 @@ _NOT_INHERITED = {
         "taught",
         "unlabelled_share",
         "extra_rows",
+        "translations",
+        "translated_rows",
         "sample",
         "seed",
         "initializer",
         "cuda_device",
     ),
-    *("xslot_code_switch", "xslot_self_training", "xslot_teacher"),
+    *("xslot_code_switch", "xslot_self_training", "xslot_teacher", "xslot_projection"),
 }
 _MAX_REHEARSED = 4.0  # Made-up rows in an epoch, for each real one.
 Json = dict[str, Any]

@@ -17,4 +17,5 @@ class RecordTrainingRows(TrainerCallback):
         if not is_primary:
             return
         rows = utterances_of(trainer.data_loader)
+        rows = rows + [each.utterance for each in getattr(trainer.data_loader, "translations", ())]
         RowDigests.of(row.text for row in rows).add_to(open_store(self.serialization_dir))

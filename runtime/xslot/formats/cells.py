@@ -1,6 +1,7 @@
 """Splits delimited text, as programs write it and as spreadsheets save it again."""
 
 import csv
+import re
 from collections.abc import Iterator
 
 from xslot.errors import RowError
@@ -8,6 +9,7 @@ from xslot.formats.data_file import DataFile
 
 DELIMITERS = "\t,;|"
 _MAX_LINES_IN_A_CELL = 50
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
 def split_words(text: str) -> list[str]:
@@ -51,3 +53,13 @@ def cell_rows(file: DataFile, delimiter: str, after: int = 0) -> Iterator[tuple[
                 after = number + taken - 1
             if cells is not None:
                 yield number, cells
+
+
+def as_text(cell: str) -> str:
+    """Puts an apostrophe before a cell that a spreadsheet would run as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    """Undoes `as_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

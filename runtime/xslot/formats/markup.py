@@ -1,7 +1,9 @@
 """Slots marked inside the text, as Rasa and MASSIVE write them."""
 
+import json
 import re
 from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from xslot.errors import RowError
@@ -62,6 +64,22 @@ def parse_lenient_marks(file: DataFile, marked: str, *, as_rasa: bool = False) -
 def add_rasa_example(file: DataFile, marked: str, intent: str) -> None:
     text, slots = parse_lenient_marks(file, marked, as_rasa=True)
     file.add_markable(Utterance.from_text(text, None, intent), slots)
+
+
+def with_marks(utterance: Utterance) -> str | None:
+    """Writes the slots into the text. Gives None where its own brackets would be misread."""
+    text, slots = utterance.text, list(utterance.slots or ())
+    for label, start, end, role in reversed(slots):
+        mark = f"({label})"
+        if role is not None or not re.fullmatch(r"[\w-]+", label):
+            entity = {"entity": label} | ({} if role is None else {"role": role})
+            mark = json.dumps(entity, ensure_ascii=False)
+        text = f"{text[:start]}[{text[start:end]}]{mark}{text[end:]}"
+    try:
+        read = parse_marks(DataFile(Path(), []), text, {slot.label for slot in slots})
+    except RowError:
+        return None
+    return text if read == (utterance.text, slots) else None
 
 
 def marked_labels(texts: Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from xslot.errors import RowError
 from xslot.formats import token_tables
-from xslot.formats.cells import cell_rows, split_words
+from xslot.formats.cells import cell_rows, split_words, unguarded
 from xslot.formats.data_file import DataFile
 from xslot.formats.markup import marked_labels, parse_marks
 from xslot.formats.records import parse_json
@@ -102,6 +102,8 @@ def _new_row(file: DataFile, row: dict[str, str]) -> tuple[str | None, str | Non
 
 
 def _parse_row(file: DataFile, row: dict[str, str], labels: Collection[str]) -> None:
+    if "tags" not in row:
+        row = {role: unguarded(cell) for role, cell in row.items()}
     (intent, language), text = _new_row(file, row), row["text"]
     if "spans" in row:
         marks = read_marks(file, parse_json(row["spans"].strip() or "[]"))

@@ -12,6 +12,13 @@ from xslot.text.utterance import Utterance
 
 
 def read_unlabelled(paths: DataPaths, encoding: str | None = None) -> Iterator[DataFile]:
+    for file in read_text_or_data(paths, encoding):
+        file.utterances = [replace(row, slots=None, intent=None) for row in file.utterances]
+        yield file
+
+
+def read_text_or_data(paths: DataPaths, encoding: str | None = None) -> Iterator[DataFile]:
+    """Reads plain text too, and keeps the labels of files that have some."""
     for source in data_paths(paths):
         found, left_out = find_files(source)
         files = [file for each in found for file in _read(each, encoding)]
@@ -22,10 +29,7 @@ def read_unlabelled(paths: DataPaths, encoding: str | None = None) -> Iterator[D
 def _read(source: DataPath, encoding: str | None) -> list[DataFile]:
     if not is_named_like_data(source.path) and not source.path.is_dir():
         return [_read_plain(source, encoding)]
-    files = list(read_files(source, encoding=encoding))
-    for file in files:
-        file.utterances = [replace(row, slots=None, intent=None) for row in file.utterances]
-    return files
+    return list(read_files(source, encoding=encoding))
 
 
 def _read_plain(source: DataPath, encoding: str | None) -> DataFile:

@@ -21,8 +21,7 @@ _ROWS_OF_A_NOTE = 5  # A longer sheet with several columns may be data.
 
 def read_workbook(path: Path) -> list[DataFile]:
     """Gives a file for each sheet that has a header. Of several, each is named `BOOK/SHEET`."""
-    sheets = [DataFile(path / name, lines, format="table") for name, lines in _sheets(path)]
-    sheets = [sheet for sheet in sheets if sheet.head]
+    sheets = filled_sheets(path)
     files = list(filter(tables.matches, sheets))
     if not files:
         raise UserError(f"{path}: no sheet has a header with a column named text.")
@@ -36,6 +35,27 @@ def read_workbook(path: Path) -> list[DataFile]:
     if len(files) == 1:
         files[0].path = path
     return files
+
+
+def filled_sheets(path: Path) -> list[DataFile]:
+    sheets = [DataFile(path / name, lines, format="table") for name, lines in _sheets(path)]
+    return [sheet for sheet in sheets if sheet.head]
+
+
+def write_workbook(path: Path, rows: Iterable[Iterable[str]]) -> None:
+    """Writes one sheet, in which every cell is text, and so never a formula."""
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in rows:
+        cells = [WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", each)) for each in row]
+        for cell in cells:
+            cell.data_type = "s"
+        sheet.append(cells)
+    book.save(path)
 
 
 def _sheets(path: Path) -> list[tuple[str, list[str]]]:

@@ -18,7 +18,7 @@ def sentence_vectors(features: Tensor, mask: Tensor) -> Tensor:
 
 def cosines(vectors: Tensor, others: Tensor) -> Tensor:
     """Shape: from (batch, dim) and (others, dim) to (batch, others)"""
-    with torch.autocast(vectors.device.type, enabled=False):
+    with torch.autocast("cpu" if vectors.is_meta else vectors.device.type, enabled=False):
         return functional.normalize(vectors) @ functional.normalize(others).T
 
 

@@ -1,0 +1,1 @@
+"""What is most worth a person's time: rows to label, and labels to check."""
