@@ -13,4 +13,7 @@ if importlib.util.find_spec("allennlp") is None:
     )
 
 for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
-    importlib.import_module(_module.name)
+    if not _module.name.startswith(
+        f"{__name__}.export."
+    ):  # It registers nothing, and ONNX is slow.
+        importlib.import_module(_module.name)

@@ -28,7 +28,6 @@ from xslot.inference.prediction import Prediction
 from xslot.text.utterance import Utterance
 from xslot_plugin.commands.outputs import add_force
 from xslot_plugin.data.indexers.word_indexer import training_words
-from xslot_plugin.export.scripts import scripts_of
 
 _COMPARED_ROWS, _MADE_UP_ROWS = 2000, 300
 # Rounding changes close calls. Far more than that shows a fault in the export.
@@ -55,6 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from xslot_plugin.export.scripts import scripts_of  # ONNX is slow to import.
+
     # ONNX is slow to import.
     from xslot_plugin.export.writing import refuse_unexportable, write_model
 
