@@ -14,11 +14,11 @@ $(INSTALLED): setup.cfg setup.py constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp train training_configs/demo.jsonnet -s runs/demo --force
-	ALLENNLP_LOG_LEVEL=WARNING $(BIN)/allennlp predict runs/demo/model.tar.gz fixtures/requests.jsonl
+	$(BIN)/allennlp train training_configs/demo.jsonnet -s runs/demo --force
+	$(BIN)/allennlp predict runs/demo/model.tar.gz fixtures/requests.jsonl
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 gpu-check: $(INSTALLED)
 	test -d data/schuster || $(BIN)/allennlp xslot fetch schuster atis

@@ -4,6 +4,8 @@ import tempfile
 
 # Before AllenNLP reads it: tests leave the user's cache alone.
 os.environ["ALLENNLP_CACHE_ROOT"] = tempfile.mkdtemp(prefix="xslot-tests-")
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has a core.
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest
 import torch

@@ -13,6 +13,8 @@ Place = Literal[
     "archive_model",
     "load_dataset_readers",
     "extend_vocabulary",
+    "prepare_global_logging",
+    "tqdm",
 ]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _HOOKS: dict[Place, Callable[..., Any]] = {}

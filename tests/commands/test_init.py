@@ -39,8 +39,8 @@ def test_three_commands_from_a_sheet_and_a_rasa_file(tiny_encoder, tmp_path):
     shutil.copytree(tiny_encoder, tmp_path / "encoder")
     name = 'it\'s "my" 100% modèl'
     data = ["--train", f"de={SAMPLES / 'sheet.csv'}", "--train", f"en={SAMPLES / 'rasa.yml'}"]
-    done = init(name, "encoder", *data, "--target", "FR", cwd=tmp_path)
-    assert "fixed schedule" in done.stdout and "fr will take the shared route" in done.stdout
+    done = init(name, "encoder", *data, "--target", "FR", "--recipe", "fast", cwd=tmp_path)
+    assert "fixed schedule" in done.stdout and "fr cannot be scored" in done.stdout
     assert "1 regexes" in done.stdout
     shutil.rmtree(tmp_path / "encoder")
     allennlp("train", f"{name}/experiment.jsonnet", "-s", "run", cwd=tmp_path)
@@ -62,8 +62,9 @@ def test_the_papers_recipes_on_the_bundled_sample(recipe, tiny_encoder, tmp_path
     init(tmp_path, tiny_encoder, "--recipe", recipe)
     for config in tmp_path.glob("*.jsonnet"):
         config.write_text(config.read_text() + "+ { trainer+: { num_epochs: 1 } }")
-    done = allennlp("train", tmp_path / "experiment.jsonnet", "-s", tmp_path / "run")
-    assert ("Transfer: copied" in done.stdout) == (recipe == "weight-transfer")
+    allennlp("train", tmp_path / "experiment.jsonnet", "-s", tmp_path / "run")
+    log = (tmp_path / "run/out.log").read_text(encoding="utf-8")
+    assert ("Transfer: copied" in log) == (recipe == "weight-transfer")
     shutil.rmtree(tmp_path / "subwords")
     result = Predictor.from_path(tmp_path / "run/model.tar.gz").predict("pide sopa", "es")
     assert result["route"] == "es" and result["intent"] is not None
@@ -197,7 +198,7 @@ def test_a_dictionary_teaches_a_language_and_its_licence_is_kept(tiny_encoder, t
     pairs.write_text("order pide\nsoup sopa\nrice arroz\nin en\nunused nada\n")
     record_licence(pairs, {"source": "here", "licence": "CC0"})
     train = ["--train", FIXTURES / "train-en.conllu", "--dictionary", f"es={pairs}"]
-    init(tmp_path / "m", tiny_encoder, *train)
+    init(tmp_path / "m", tiny_encoder, *train, "--recipe", "fast")
     epochs = json.dumps({"trainer.num_epochs": 12})
     allennlp("train", tmp_path / "m/experiment.jsonnet", "-s", tmp_path / "run", "-o", epochs)
     shutil.rmtree(tmp_path / "m")

@@ -86,5 +86,5 @@ def test_nearest_is_csls():
 
 
 def test_an_encoder_offers_its_whole_words(tiny_encoder):
-    words = EncoderSpace(str(tiny_encoder)).vocabulary("es")
+    words = EncoderSpace(str(tiny_encoder)).vocabulary("mul")
     assert {"alarm", "a"} <= set(words) and not any("#" in word or "[" in word for word in words)

@@ -84,7 +84,7 @@ def test_batches_give_the_output_of_stock_instances():
 
 def test_bad_and_excluded_rows_are_reported(tmp_path, caplog):
     path = tmp_path / "a.tsv"
-    path.write_text("text\ttags\tintent\na\tO\tx\na b\tO\tx\nc\tO\ty\n")
+    path.write_text("text\ttags\tintent\na a\tO O\tx\na b\tO\tx\nc c\tO O\ty\n")
     with pytest.raises(UserError, match=r'a.tsv:3: 2 tokens but 1 tags. .*"on_bad_row": "skip"'):
         AtisReader().utterances(path)
     with caplog.at_level(logging.WARNING):

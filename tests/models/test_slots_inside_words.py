@@ -47,7 +47,8 @@ def rows():
 def folder(tiny_encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("inside")
     path = written(folder, "rows.tsv", "\n".join(["text\tintent", *rows()]))
-    allennlp_here("xslot", "init", folder / "m", "--encoder", tiny_encoder, "--train", f"en={path}")
+    options = "--recipe", "fast", "--encoder", tiny_encoder, "--train", f"en={path}"
+    allennlp_here("xslot", "init", folder / "m", *options)
     short = json.dumps({"trainer.num_epochs": 20})
     allennlp("train", folder / "m/experiment.jsonnet", "-s", folder / "run", "-o", short)
     return folder

@@ -100,7 +100,10 @@ def test_recombination_needs_neither_source(demo_archive, target_data, tmp_path)
         Predictor.from_path(each).predict_batch_json(requests) for each in (demo_archive, intents)
     )
     shutil.rmtree(tmp_path / "run")
-    expected = [a | {"intent": b["intent"]} for a, b in zip(by_slots, by_intents, strict=True)]
+    expected = [
+        one | {key: other[key] for key in ("intent", "in_scope", "rejected")}
+        for one, other in zip(by_slots, by_intents, strict=True)
+    ]
     assert expected != by_slots
     assert json_lines(allennlp("predict", combined, FIXTURES / "requests.jsonl").stdout) == expected
     assert "exact_match_es" in allennlp("evaluate", combined, FIXTURES / "dev-es.conllu").stderr

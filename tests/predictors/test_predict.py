@@ -18,7 +18,8 @@ def predictor(demo_archive):
 def confidences_apart(result):
     """Rounding can differ in the last digit, so these are compared loosely."""
     result = json.loads(json.dumps(result))
-    return result, [each.pop("confidence") for each in (result["intent"], *result["slots"])]
+    confidences = [each.pop("confidence") for each in (result["intent"], *result["slots"])]
+    return result, [*confidences, result.pop("in_scope", confidences[0])]
 
 
 def test_the_contracts_json(predictor):
@@ -31,6 +32,7 @@ def test_the_contracts_json(predictor):
         "language": "es",
         "route": "es",
         "intent": {"label": "order_food"},
+        "rejected": False,
         "slots": [
             {"label": "dish", "value": "sopa", "start": 5, "end": 9},
             {"label": "city", "value": "Lima", "start": 13, "end": 17},
@@ -142,7 +144,10 @@ def test_archives_of_released_formats_predict_as_they_did(folder):
     for result, (wanted, confidences) in zip(
         results, map(confidences_apart, expected), strict=True
     ):
-        assert confidences_apart(result) == (wanted, pytest.approx(confidences, abs=1e-3))
+        assert confidences_apart(result) == (
+            {"rejected": confidences[-1] < 0.5} | wanted,
+            pytest.approx(confidences, abs=1e-3),
+        )
 
 
 def test_a_large_file_is_answered_in_order_as_single_lines_are(demo_archive, tmp_path):

@@ -66,7 +66,7 @@ def test_errors_come_most_confident_first_and_are_compared():
         (["intent"], 0.6),
         (["missed"], None),
     ]
-    assert report["unseen_scores"] == [{"language": "all", "rows": 0}]
+    assert report["unseen_scores"] == [{"language": "all", "rows": 0, "rejected": None}]
     changes = compare(ours, [outcome("B-x", "B-x"), *ours[1:3], outcome("O", "B-y")], set())
     assert [[row["kinds"] for row in changes[key]] for key in ("fixed", "broken")] == [
         [["spurious"]],

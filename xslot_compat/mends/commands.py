@@ -54,3 +54,16 @@ def report_workers_mistakes_plainly(train: Any) -> None:
             raise
 
     train.mp = View(mp, spawn=spawn)
+
+
+@mends("common.logging")
+def open_logging_to_plugins(module: Any) -> None:
+    """A small run prints over a thousand lines."""
+    prepare = module.prepare_global_logging
+    module.prepare_global_logging = hookable("prepare_global_logging", prepare)
+
+
+@mends("common.tqdm")
+def open_progress_bars_to_plugins(module: Any) -> None:
+    """Each epoch has bars of its own, and none shows how long the whole run has left."""
+    module.Tqdm.tqdm = staticmethod(hookable("tqdm", module.Tqdm.tqdm, loads_plugins=False))

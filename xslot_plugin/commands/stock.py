@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,16 @@ from xslot.files.overwriting import archive_inputs, protect_inputs
 from xslot.formats.folders import data_inputs
 from xslot_compat.hooks import hook
 from xslot_plugin.models.config_parts import strings_in
+from xslot_plugin.modules.cpu.threads import fit_threads_to_quota
+from xslot_plugin.terminal import calm_down
 from xslot_plugin.training.inputs import config_files, named_paths
 
 
 @hook("parse_args")
 def parse_and_check(stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    if sys.argv[1:2] in (["train"], ["predict"], ["evaluate"], ["xslot"]):
+        calm_down("Metrics")  # Until the config or archive turns out to be another project's.
+        fit_threads_to_quota()
     parser, parsed = stock(*args, **kwargs)
     if check := _CHECKS.get(getattr(getattr(parsed, "func", None), "__module__", "")):
         check(parsed)

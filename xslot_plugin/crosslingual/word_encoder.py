@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from allennlp.common import Tqdm
 from more_itertools import chunked
+from tqdm import tqdm
 
 from xslot.features.subwords import capitalised
 from xslot.text.tokens import normalize_word
@@ -71,7 +71,9 @@ class WordEncoder:
         pieces = self.tokenizer(list(words), truncation=True, max_length=_MAX_PIECES)["input_ids"]
         order = sorted(range(len(words)), key=lambda index: len(pieces[index]))
         pooled = torch.empty(len(words), self._model.config.hidden_size)
-        for rows in Tqdm.tqdm(list(chunked(order, 256)), desc="encoding", leave=False, delay=20):
+        for rows in tqdm(
+            list(chunked(order, 256)), "Encoding", leave=False, delay=20, disable=None
+        ):
             inputs = {"input_ids": [pieces[row] for row in rows]}
             batch = self.tokenizer.pad(inputs, return_tensors="pt").to(self._device)
             mask = batch["attention_mask"][..., None]

@@ -1,12 +1,14 @@
 """Hugging Face encoders. `transformers` is slow to import, and most models do without it."""
 
 import logging
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from xslot.errors import UserError
 from xslot.files.licences import Record, record_licence
+from xslot_plugin.terminal import is_calm
 
 if TYPE_CHECKING:  # It is slow to import.
     from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
@@ -19,6 +21,12 @@ def load_pretrained(loader: str, name: str, **options: Any) -> Any:
     import transformers
 
     logging.getLogger("httpx").setLevel(logging.WARNING)  # Else each request is logged.
+    if is_calm():
+        from huggingface_hub.utils import enable_progress_bars
+
+        transformers.logging.disable_progress_bar()
+        if not os.environ.get("HF_HUB_DISABLE_PROGRESS_BARS"):
+            enable_progress_bars()  # Those of downloads
     try:
         return getattr(transformers, loader).from_pretrained(
             name, trust_remote_code=False, **options

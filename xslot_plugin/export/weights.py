@@ -1,13 +1,15 @@
 """Brings an ONNX graph's large matrices to 8 bits, and saves its weights beside it."""
 
+import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
 _LARGE = 1 << 17  # Weights. A smaller matrix, such as a head's, gains too little for the rounding.
-_BLOCK = 128
+_LEVELS, _ZERO = 127, 128
 
 
 def save(model: onnx.ModelProto, path: Path) -> None:
@@ -23,27 +25,61 @@ def save(model: onnx.ModelProto, path: Path) -> None:
 
 
 def quantize(model: onnx.ModelProto) -> None:
-    """Scales weights and inputs by block, so that a row's answer does not depend on its batch."""
-    graph = model.graph
+    """Scales each input row by itself, so that a row's answer does not depend on its batch.
+
+    Both sides are unsigned, as signed weights can overflow on a CPU without VNNI instructions.
+    """
+    graph, nodes = model.graph, []
     weights = {each.name: each for each in graph.initializer}
+    rounded: set[str] = set()
     for node in graph.node:
         weight = weights.get(node.input[1]) if node.op_type == "MatMul" else None
-        if weight is None or len(weight.dims) != 2 or np.prod(weight.dims) < _LARGE:
+        if weight is None or not _is_large_matrix(weight):
+            nodes.append(node)
             continue
-        size, count = weight.dims
-        columns = np.pad(numpy_helper.to_array(weight).T, ((0, 0), (0, -size % _BLOCK)))
-        blocks = columns.reshape(count, -1, _BLOCK)
-        scales = np.abs(blocks).max(axis=2, keepdims=True).clip(min=1e-12) / 127
-        codes = (np.rint(blocks / scales) + 128).astype(np.uint8)
-        names = [f"{node.output[0]}.{part}" for part in ("codes", "scales")]
-        graph.initializer.extend(map(numpy_helper.from_array, (codes, scales[..., 0]), names))
-        options = {"K": size, "N": count, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
-        inputs, outputs = [node.input[0], *names], list(node.output)
-        node.CopyFrom(
-            helper.make_node("MatMulNBits", inputs, outputs, domain="com.microsoft", **options)
-        )
-    used = {name for node in graph.node for name in node.input}
+        (rows, _), (output,) = node.input, node.output
+        if rows not in rounded:  # Attention's three products share theirs.
+            rounded.add(rows)
+            nodes += _rounding(rows)
+        matrix = numpy_helper.to_array(weight)
+        scales = np.abs(matrix).max(axis=0).clip(min=1e-12) / _LEVELS
+        codes = (np.rint(matrix / scales) + _ZERO).astype(np.uint8)
+        names = [f"{output}.codes", f"{output}.scales"]
+        graph.initializer.extend(map(numpy_helper.from_array, (codes, scales), names))
+        inputs = [f"{rows}.rounded", names[0], "step", names[1], "zero", "zero"]
+        nodes += [
+            _node("MatMulIntegerToFloat", inputs, f"{output}.unscaled", domain="com.microsoft"),
+            _node("Mul", [f"{output}.unscaled", f"{rows}.scale"], output),
+        ]
+    constants = {
+        "step": np.float32(1 / _LEVELS),
+        "zero": np.uint8(_ZERO),
+        "tiny": np.float32(1e-12),
+    }
+    graph.initializer.extend(numpy_helper.from_array(np.array(v), k) for k, v in constants.items())
+    del graph.node[:]
+    graph.node.extend(nodes)
+    used = {name for node in nodes for name in node.input}
     for name, weight in weights.items():
-        if name not in used and len(weight.dims) == 2 and np.prod(weight.dims) >= _LARGE:
+        if name not in used and _is_large_matrix(weight):
             graph.initializer.remove(weight)
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+
+
+def _is_large_matrix(weight: onnx.TensorProto) -> bool:
+    return len(weight.dims) == 2 and math.prod(weight.dims) >= _LARGE
+
+
+def _rounding(rows: str) -> list[onnx.NodeProto]:
+    """Gives the nodes that turn `rows` into `rows.rounded` and `rows.scale`."""
+    return [
+        _node("Abs", [rows], f"{rows}.sizes"),
+        _node("ReduceMax", [f"{rows}.sizes"], f"{rows}.largest", axes=[-1]),
+        _node("Add", [f"{rows}.largest", "tiny"], f"{rows}.scale"),
+        _node("Div", [rows, f"{rows}.scale"], f"{rows}.scaled"),
+        _node("QuantizeLinear", [f"{rows}.scaled", "step", "zero"], f"{rows}.rounded"),
+    ]
+
+
+def _node(kind: str, inputs: list[str], output: str, **options: Any) -> onnx.NodeProto:
+    return helper.make_node(kind, inputs, [output], **options)

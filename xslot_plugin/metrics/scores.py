@@ -67,8 +67,9 @@ def ratios(counts: Counter[str]) -> dict[str, float]:
     return {name: part / max(whole, 1) for name, (part, whole) in fractions(counts).items()}
 
 
-def summary(scores: Mapping[str, float], suffix: str = "") -> str:
+def summary(scores: Mapping[str, float], suffix: str = "", prefix: str = "") -> str:
     """Words the main scores for a terminal. `suffix` picks a language's, as `_de` does."""
     names = {"slot_f1": "slot F1", "intent_accuracy": "intents", "exact_match": "exact match"}
-    found = {name: scores[key + suffix] for key, name in names.items() if key + suffix in scores}
+    keys = {name: prefix + key + suffix for key, name in names.items()}
+    found = {name: scores[key] for name, key in keys.items() if key in scores}
     return ", ".join(f"{name} {100 * score:.1f}" for name, score in found.items())

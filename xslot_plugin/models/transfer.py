@@ -1,6 +1,7 @@
 """Starts a model from the weights of another (Do & Gaspers 2019, section 3.3)."""
 
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from torch import Tensor, nn
 from xslot.errors import UserError
 from xslot.files.store import open_store
 from xslot_plugin.models.axes import Axes, named_axes
+from xslot_plugin.terminal import NESTED, is_calm
 
 logger = logging.getLogger(__name__)
 
@@ -167,7 +169,10 @@ def train_source(config: str, archive: Path) -> None:
         if finished.exists():
             return
         logger.info("Training the source model of %s", config)
-        if subprocess.run([sys.executable, "-c", _LOCKED_TRAINING, config, folder]).returncode:
+        if is_calm():
+            print(f"Training {config} first.", flush=True)
+        command: list[str | Path] = [sys.executable, "-c", _LOCKED_TRAINING, config, folder]
+        if subprocess.run(command, env=os.environ | {NESTED: "1"}).returncode:
             raise UserError(f"The source model of {config} did not train: see the error above.")
         finished.touch()
 

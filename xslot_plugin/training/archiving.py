@@ -25,6 +25,7 @@ from xslot.files.store import (
 from xslot.formats.paths import data_paths
 from xslot_compat.hooks import hook
 from xslot_plugin.models.config_parts import Place, package_of, parts_of, strings_in
+from xslot_plugin.terminal import speak_up
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +55,8 @@ def check_format_first(stock: Callable[..., Any], config: Params, serialization_
     """Refuses a newer archive before its unknown parts give an error that hides the cause."""
     if Path(serialization_dir, FOLDER, "format.json").exists():
         open_store(serialization_dir)
+    else:
+        speak_up()
     return stock(config, serialization_dir)
 
 

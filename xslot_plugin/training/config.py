@@ -13,6 +13,7 @@ from xslot_plugin.metrics.scores import TASK_SCORE
 from xslot_plugin.models.config_parts import class_of, is_a
 from xslot_plugin.models.joint import JointModel
 from xslot_plugin.training.calibration import Calibration
+from xslot_plugin.training.progress import Progress
 from xslot_plugin.training.trainer import FastTrainer
 from xslot_plugin.training.training_rows import RecordTrainingRows
 from xslot_plugin.training.warm_start import WarmStart
@@ -49,6 +50,8 @@ def complete_config(config: dict[str, Any]) -> None:
     takes_callbacks = is_a(trainer, Trainer, GradientDescentTrainer)
     if takes_callbacks and is_a(config.get("dataset_reader"), DatasetReader, UtteranceReader):
         _add_callback(trainer, "xslot_training_rows", RecordTrainingRows)
+    if takes_callbacks:
+        _add_callback(trainer, "xslot_progress", Progress)
     if takes_callbacks and is_a(config.get("model"), Model, JointModel):
         trainer.setdefault("validation_metric", f"+{TASK_SCORE}")
         if class_of(config["model"], Model) is JointModel:  # A subclass may lack the option.

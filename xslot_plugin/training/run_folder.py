@@ -21,10 +21,10 @@ from xslot.files.overwriting import protect_inputs, refuse_output_within
 from xslot.files.store import FOLDER, SETTINGS_FOLDER
 from xslot_compat.hooks import hook
 from xslot_plugin.models.config_parts import is_ours, parts_of
+from xslot_plugin.training.closing import closing_lines
 from xslot_plugin.training.config import complete_config
 from xslot_plugin.training.continuation import CONTINUE_FROM, EARLIER, continuing
 from xslot_plugin.training.inputs import InputRecord, named_paths
-from xslot_plugin.training.unmeasured import name_unmeasured_targets
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def train_model(
         except (KeyboardInterrupt, SigTermReceived) as stop:
             stop.add_note(f"The run in {folder} was stopped. Add --recover to go on.")
             raise
-    name_unmeasured_targets(folder)
+    print(*closing_lines(folder), sep="\n", flush=True)
     return model
 
 

@@ -1,7 +1,7 @@
 import json
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -29,9 +29,10 @@ from xslot_plugin.modules.cpu.precision import use_bfloat16
 from xslot_plugin.modules.embedders.transformer import TransformerEmbedder
 from xslot_plugin.training.checkpointer import save_state
 from xslot_plugin.training.cuda_graphs import GraphedSteps, can_replay
-from xslot_plugin.training.unmeasured import TARGETS
 
 logger = logging.getLogger(__name__)
+
+TARGETS = "target_languages"  # In metrics.json
 
 
 @Trainer.register("xslot", constructor="from_partial_objects")
@@ -82,6 +83,7 @@ class FastTrainer(GradientDescentTrainer):
             for loader in (self.data_loader, self._validation_data_loader):
                 if isinstance(loader, UtteranceLoader):
                     loader.set_target_device(torch.device("cpu"))
+        self.show_progress: Callable[[float], object] = lambda epochs: None
         self._graphed = None
         if cuda_graphs and self._can_use_graphs():
             self._graphed = GraphedSteps(self.model, bfloat16=self._bfloat16)
@@ -125,9 +127,11 @@ class FastTrainer(GradientDescentTrainer):
         self._pytorch_model.train()
         if not done:
             self._epoch_loss.zero_()
-        for steps, group in enumerate(self._batch_groups(skip=done), start=done + 1):
+        total, groups = self._batch_groups(skip=done)
+        for steps, group in enumerate(groups, start=done + 1):
             outputs, loss, grad_norm = self._step(group)
             self._epoch_loss += loss
+            self.show_progress(epoch + steps / (total or math.inf))
             if self._reports_batches:
                 metrics = {"batch_loss": loss.item(), "loss": self._epoch_loss.item() / steps}
                 for callback in self._callbacks:
@@ -152,14 +156,14 @@ class FastTrainer(GradientDescentTrainer):
             raise UserError(f"The loss is {mean_loss} in epoch {epoch}. Lower the learning rate.")
         return self.model.get_metrics(reset=True) | {"loss": mean_loss} | _memory_metrics()
 
-    def _batch_groups(self, skip: int) -> Iterable[list[TensorDict]]:
+    def _batch_groups(self, skip: int) -> tuple[int | None, Iterable[list[TensorDict]]]:
         size = self._num_gradient_accumulation_steps
         try:
             total = math.ceil(len(self.data_loader) / size)
         except TypeError:
             total = None
         groups = islice(lazy_groups_of(self.data_loader, size), skip, None)
-        return Tqdm.tqdm(groups, total=total, initial=skip, disable=not self._primary)
+        return total, Tqdm.tqdm(groups, total=total, initial=skip, disable=not self._primary)
 
     def _step(
         self, group: list[TensorDict]

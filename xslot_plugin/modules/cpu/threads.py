@@ -1,3 +1,4 @@
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -6,8 +7,16 @@ from typing import TypeVar
 
 import torch
 
+from xslot.files.cores import usable_cores
+
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
+
+
+def fit_threads_to_quota() -> None:
+    """Uses no more threads than a container has cores. torch counts those of the whole machine."""
+    if "OMP_NUM_THREADS" not in os.environ and usable_cores() < torch.get_num_threads():
+        torch.set_num_threads(usable_cores())
 
 
 def in_two_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterator[_Out]:
