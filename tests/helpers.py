@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import chdir, redirect_stdout
@@ -26,6 +27,10 @@ FIXTURES = ROOT / "fixtures"
 SAMPLES = ROOT / "tests" / "samples"
 DATA = ROOT / "data"
 ALLENNLP = str(Path(sys.executable).with_name("allennlp"))
+BROWSER = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+EXPORT = ROOT / "tests/exports/format-1"
 VECTORS = {"files": {code: str(FIXTURES / f"vectors.{code}.vec") for code in ("en", "es")}}
 
 needs_data = pytest.mark.skipif(not (DATA / "schuster").exists(), reason="data/ is absent")
@@ -68,6 +73,12 @@ def outcome(gold, found, intents=(None, None), confidence=0.5):
     row = Utterance.from_tokens(["w"] * len(gold), gold, intent=intents[0])
     slots = [Guess(slot, confidence) for slot in row.with_tags(found).slots]
     return Outcome(Prediction(row, slots, intents[1] and [Guess(intents[1], confidence)]))
+
+
+def labels(result):
+    """A prediction's JSON, without what rounding may change."""
+    slots = [(each["label"], each["start"], each["end"]) for each in result["slots"]]
+    return result["intent"] and result["intent"]["label"], slots, result["route"]
 
 
 def written(folder, name, content):

@@ -1,15 +1,11 @@
 import json
-import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.helpers import FIXTURES, ROOT, allennlp, allennlp_here, read
+from tests.helpers import BROWSER, FIXTURES, ROOT, allennlp, allennlp_here, read
 
 MARKUP = "😀 </script><img src=x onerror=alert(1)> $data <!-- Lima"
-BROWSER = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
 
 
 @pytest.fixture(scope="module")
@@ -87,3 +83,13 @@ def test_in_a_browser_text_stays_text_and_errors_can_be_filtered(folder):
         assert errors.locator("article").count() == page.locator("img, b, i").count() == 0
         assert page.locator("#calibration-slots circle").count() > 0
         assert events == ["request"]
+
+
+def test_off_topic_text_is_scored(demo_archive, tmp_path):
+    (tmp_path / "noise.txt").write_text("asdfghjkl\nqwrtz xcvb\n")
+    options = FIXTURES / "test-en.conllu", "--off-topic", "noise.txt"
+    done = allennlp_here("xslot", "report", demo_archive, *options, cwd=tmp_path)
+    assert "en: slot F1" in done.stdout
+    scope = json.loads((tmp_path / "report.json").read_text())["scope"]
+    assert (scope["off_topic"]["rows"], scope["off_topic"]["recall"]) == (2, 1)
+    assert scope["coverage"][0]["coverage"] == 1

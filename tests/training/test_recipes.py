@@ -6,7 +6,17 @@ import shutil
 import pytest
 from allennlp.predictors import Predictor
 
-from tests.helpers import FIXTURES, allennlp, json_lines, metrics_of, train_here
+import xslot
+from tests.helpers import (
+    FIXTURES,
+    allennlp,
+    allennlp_here,
+    json_lines,
+    labels,
+    metrics_of,
+    read,
+    train_here,
+)
 from xslot_plugin.scaffold.recipes import RECIPES
 
 # Three batches of dev for two processes. So few Spanish rows leave most batches without any.
@@ -78,3 +88,25 @@ def test_the_archive_is_enough_to_go_on_from(run, tmp_path, monkeypatch):
     assert {"play", "order_food"} <= set(predictor._model.intent_head.intents)
     assert [predictor.predict("a", code)["route"] for code in ("de", "es")] == ["de", "es"]
     assert predictor._dataset_reader.synonyms.canonical("city", "Big Apple") == "NYC"
+
+
+@pytest.mark.parametrize("options", [["--float32"], ["--trim-vocabulary"]], ids=str)
+def test_its_export_answers_as_the_archive_does(run, options, tmp_path):
+    done = allennlp_here("xslot", "export", run / "model.tar.gz", tmp_path / "out", *options)
+    assert "Agreement with the archive" in done.stdout
+    texts = [row.text for row in read(FIXTURES / "test-es.conllu")] + ["", "x", "in Oslo " * 200]
+    requests = [{"text": text, "language": code} for text in texts for code in ("es", "en", None)]
+    exported = xslot.load(tmp_path / "out")
+    results = exported.predict_batch_json(requests)
+    assert list(map(labels, results)) == [labels(exported.predict(**each)) for each in requests]
+    if options == ["--float32"]:
+        plain = {"overrides": {"model.precision": "float32"}}
+        expected = Predictor.from_path(run / "model.tar.gz", **plain).predict_batch_json(requests)
+        assert list(map(labels, results)) == list(map(labels, expected))
+        for key in (
+            lambda each: each["in_scope"],
+            lambda each: (each["intent"] or {}).get("confidence"),
+        ):
+            assert list(map(key, results)) == pytest.approx(list(map(key, expected)), abs=2e-3)
+    assert exported.predict("สั่งซุป")["intent"] is not None
+    assert not [each for each in (tmp_path / "out").rglob("*") if each.suffix in (".th", ".pkl")]

@@ -19,17 +19,17 @@ from xslot_plugin.scaffold.schedule import schedule
 
 FOLDS = 3
 MIN_ROWS = 30
+_SHARE_OF_EPOCHS = 0.5  # Of the usual ones, which leaves less time to learn wrong labels
 
 
 def cross_predicted(
     rows: list[Utterance], recipe: str, encoder: str, n_best: int
 ) -> Iterator[Prediction]:
-    """Trains for half the usual epochs, which leaves a model less time to learn wrong labels."""
     # Rows that are worded alike stay together, or one would vouch for the other.
     folds = [wording_digest(row.text) // 10 % FOLDS for row in rows]
     if len(rows) < MIN_ROWS or len(set(folds)) < FOLDS:
         raise UserError(f"Checking rows that the model trained on needs {MIN_ROWS} different ones.")
-    epochs = max(schedule(recipe, rows).epochs // 2, 2)
+    epochs = max(int(_SHARE_OF_EPOCHS * schedule(recipe, rows).epochs), 2)
     with tempfile.TemporaryDirectory() as scratch:
         folder, stage = Path(scratch), Stage("experiment", rows, [])
         Project(folder, recipe, [stage], encoder).write()

@@ -52,6 +52,9 @@ def write_sheet(path: Path, rows: Sequence[Mapping[str, str]], names: Iterable[s
 
 def write_utterances(path: Path, rows: Sequence[tuple[Utterance, Row]]) -> None:
     """Writes a table that `init` reads, with further columns for each utterance."""
+    if path.suffix.lower() == ".jsonl":
+        write_sheet(path, [utterance.to_json() | others for utterance, others in rows])
+        return
     marked = [with_marks(utterance) for utterance, _ in rows]
     uses_spans, table = None in marked, []
     for (utterance, others), text in zip(rows, marked, strict=True):
