@@ -130,7 +130,17 @@ def time_million(folder):
 
     rows = map(varied, generator.choices(file.utterances, k=1_000_000))
     data, project = write_lines(folder / "data.jsonl", rows), folder / "project"
-    timed("init, 1,000,000 rows", folder, "xslot", "init", project, "--train", f"en={data}")
+    timed(
+        "init, 1,000,000 rows",
+        folder,
+        "xslot",
+        "init",
+        project,
+        "--recipe",
+        "fast",
+        "--train",
+        f"en={data}",
+    )
     options = ["-s", project / "run", "-o", '{"trainer.num_epochs": 1}']
     timed("  train on them for an epoch", folder, "train", project / "experiment.jsonnet", *options)
 

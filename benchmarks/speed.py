@@ -1,6 +1,6 @@
 """Runs xslot and its peer in turn, through what users call, and prints the ratios.
 
-    python benchmarks/speed.py [train] [predict] [crf] [--rounds 3]
+    python benchmarks/speed.py [train] [predict] [transformer] [--rounds 3]
 
 It needs the data under data/, and a quiet machine. It uses a GPU if there is one.
 """
@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import random
+import subprocess
 import sys
 import tempfile
 import time
@@ -22,6 +23,7 @@ from processes import ALLENNLP, ROOT, run, write_lines
 from torchcrf import CRF
 
 from xslot.formats.reading import read_files
+from xslot_plugin.metrics.scores import summary
 from xslot_plugin.modules.crf import Crf
 
 DEVICE = 0 if torch.cuda.is_available() else -1
@@ -115,8 +117,62 @@ def time_prediction(folder, rounds):
     report("one utterance in Python", *in_turn(calls, 2 * rounds, 1000 / len(singles)), "ms")
 
 
+def time_transformer(folder, rounds):
+    project, test, epochs, batch_size = folder / "accurate", "en=data/atis/test", 3, 32
+    data = "--train", "en=data/atis/train", "--dev", "en=data/atis/valid"
+    run(folder, ALLENNLP, "xslot", "init", project, *data, "--force")
+    changes = {"test_data_path": test, "evaluate_on_test": True, "data_loader.augment": []}
+    changes |= {"trainer.num_epochs": epochs, "data_loader.batch_size": batch_size}
+    script, ours, theirs = (
+        [sys.executable, "benchmarks/transformer_peer.py"],
+        project / "run",
+        folder / "hf",
+    )
+    lines = write_lines(
+        folder / "in.jsonl", map(json.dumps, requests(200_000 if DEVICE >= 0 else 10_000))
+    )
+    steps = {
+        "train the transformer on ATIS: whole process": (
+            [*script, "train", project, theirs, epochs, batch_size, test],
+            [
+                ALLENNLP,
+                "train",
+                project / "experiment.jsonnet",
+                "-s",
+                ours,
+                "-f",
+                "-o",
+                json.dumps(changes),
+            ],
+        ),
+        "predict with it: whole process": (
+            [*script, "predict", theirs, lines],
+            [ALLENNLP, "predict", ours / "model.tar.gz", lines, "--cuda-device", DEVICE],
+        ),
+    }
+    for name, commands in steps.items():
+        runs = [[run(folder, *command)[0] for command in commands] for _ in range(rounds)]
+        report(name, *zip(*runs, strict=True))
+    for side in (theirs, ours):
+        scores = json.loads((side / "metrics.json").read_text())
+        print(f"test scores, {side.name}: {summary(scores, prefix='test_')}")
+
+
+def time_contention(folder, rounds):
+    """Gives the ratio of an epoch beside a busy process to one on a quiet machine."""
+    atis, times = f"(import {json.dumps(str(ROOT / 'benchmarks/common.libsonnet'))}).atis", ([], [])
+    for _ in range(rounds):
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                times[0].append(train(folder, "busy", "xslot", atis)[0])
+            finally:
+                busy.kill()
+        times[1].append(train(folder, "quiet", "xslot", atis)[0])
+    report("ATIS epoch beside a busy process, and alone", *times)
+
+
 def time_start(folder, rounds):
-    run(folder, ALLENNLP, "xslot", "init", folder / "fast", "--force")
+    run(folder, ALLENNLP, "xslot", "init", folder / "fast", "--recipe", "fast", "--force")
     run(
         folder,
         ALLENNLP,
@@ -176,7 +232,14 @@ def crf_calls(ours, theirs, emissions, mask, tags):
     }
 
 
-PARTS = {"crf": time_crf, "train": time_training, "predict": time_prediction, "start": time_start}
+PARTS = {
+    "crf": time_crf,
+    "train": time_training,
+    "predict": time_prediction,
+    "transformer": time_transformer,
+    "busy": time_contention,
+    "start": time_start,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

@@ -62,7 +62,10 @@ def test_alignment_and_copies_place_slots_where_the_model_knows_nothing():
         for city in ("Lima", "Oslo", "Quito", "Paris")
     ]
     chain = Transitions(bio_steps(), np.array([0, 0, FORBIDDEN, 0, FORBIDDEN]), np.zeros(5))
-    blank = {n: Emissions(own, np.zeros((4, 5)), chain) for n, (_, own) in enumerate(pairs)}
+    blank = {
+        n: Emissions(own, np.zeros((4, 5)), chain, np.zeros((4, 4)))
+        for n, (_, own) in enumerate(pairs)
+    }
     found = Projector(pairs, TAGS, 1.0)(blank)
     assert {row.tags for row, _ in found.values()} == {("O", "B-city", "B-dish", "O")}
 
@@ -128,7 +131,10 @@ def test_one_init_and_one_train_learn_a_language_from_unmarked_translations(tiny
     held = {wording(translated(row)) for row in dev}
     assert kept and held.isdisjoint(wording(each["translation"]) for each in kept)
     config = tmp_path / "m/experiment.jsonnet"
-    config.write_text(config.read_text() + "+ { hidden_size:: 32, trainer+: { num_epochs: 10 } }")
+    config.write_text(
+        config.read_text()
+        + "+ { hidden_size:: 32, trainer+: { num_epochs: 10, optimizer+: { lr: 0.01 } } }"
+    )
     done = allennlp("train", config, "-s", "run", cwd=tmp_path)
     assert "Estimates from translated dev rows" in done.stdout and "xslot suggest" in done.stdout
     assert metrics_of(tmp_path / "run")["estimated_intent_accuracy_el"] > 0.9

@@ -22,6 +22,7 @@ _MAX_SCORES = 1 << 21  # In one block of rows
 _DIAGONAL = 0.0  # Word order differs too much between languages.
 _FLOOR = 0.05  # Keeps a missing link from ruling a tag out.
 _LEAST_PREFIX = 3
+_SHARPNESS = 10.0  # Of the links that come from a model's vectors
 
 
 class Projected(NamedTuple):
@@ -35,10 +36,14 @@ class Emissions(NamedTuple):
     units: Utterance
     scores: np.ndarray  # Shape: (units, tags)
     transitions: Transitions
+    likeness: np.ndarray  # Shape: (words, the source's words). The cosines of their vectors.
 
 
 class Projector:
-    """Decodes exactly under the slot types of each source. `weight` is that of the alignment."""
+    """Decodes exactly under the slot types of each source.
+
+    Words are linked twice: by the model's vectors, and by counts over all pairs, times `weight`.
+    """
 
     def __init__(self, translations: Sequence[Translation], tags: list[str], weight: float) -> None:
         self._translations, self._tags = translations, tags
@@ -88,10 +93,13 @@ class Projector:
         scores = found.scores[:, tags].astype(float)
         scores[0] += chain.start[tags]
         scores[-1] += chain.end[tags]
-        if place in self._evidence:
-            starts = [start for start, _ in self._translations[place].utterance.offsets]
-            words = [bisect_right(starts, start) - 1 for start, _ in found.units.offsets]
-            scores += self._evidence[place][words].repeat(2, axis=1)[:, 1:]
+        source, own = self._translations[place]
+        weights = np.exp(_SHARPNESS * found.likeness)
+        links = (each / each.sum(axis=1, keepdims=True) for each in (weights, weights.T))
+        evidence = _evidence(source, *links) + self._evidence.get(place, 0)
+        starts = [start for start, _ in own.offsets]
+        words = [bisect_right(starts, start) - 1 for start, _ in found.units.offsets]
+        scores += evidence[words].repeat(2, axis=1)[:, 1:]
         return scores, chain.steps[np.ix_(tags, tags)]
 
 

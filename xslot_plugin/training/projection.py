@@ -1,11 +1,14 @@
 """Marks the loader's translations with their sources' slots, afresh as the model improves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
 from allennlp.training import TrainerCallback
+from more_itertools import chunked
+from torch.nn import functional
 
 from xslot.errors import UserError
 from xslot.formats.sheets import write_utterances
@@ -15,7 +18,7 @@ from xslot_plugin.crosslingual.projection import Emissions, Projected, Projector
 from xslot_plugin.data.loader import UtteranceLoader
 from xslot_plugin.metrics.outcomes import Outcome
 from xslot_plugin.metrics.scores import Scores
-from xslot_plugin.models.joint import JointModel
+from xslot_plugin.models.joint import JointModel, NetworkRun
 from xslot_plugin.modules.crf.chain import as_array
 from xslot_plugin.training.reading import network_runs
 from xslot_plugin.training.trainer import FastTrainer
@@ -23,6 +26,7 @@ from xslot_plugin.training.trainer import FastTrainer
 PROJECTED = "projected.csv"
 ESTIMATED = "estimated_"  # Starts the names of scores on the translations of dev rows.
 _MAX_DEV_ROWS = 3000
+_ROWS_AT_ONCE = 10_000
 
 
 @TrainerCallback.register("xslot_projection")
@@ -38,8 +42,8 @@ class Projection(TrainerCallback):
         serialization_dir: str,
         dev: Any = None,
         start: float = 0.2,
-        alignment_weight: float = 1.0,
-        min_confidence: float = 0.3,
+        alignment_weight: float = 2.0,
+        min_confidence: float = 0.5,
     ) -> None:
         super().__init__(serialization_dir)
         self._dev_paths, self._start = dev, start
@@ -102,23 +106,46 @@ class Projection(TrainerCallback):
     def _project(self, trainer: FastTrainer, places: Iterable[int]) -> dict[int, Projected]:
         if self._projector is None:
             return {}
-        model, decoder = trainer.model, trainer.model.decoder()
-        needed = {id(self._pairs[n].utterance): n for n in places if self._projector.is_needed(n)}
-        rows = [self._pairs[place].utterance for place in needed.values()]
+        pairs = self._pairs
         projected: dict[int, Projected] = {}
-        for run in network_runs(model, trainer.data_loader, rows):
-            scores = {name: as_array(each) for name, each in model.scores(run.output).items()}
-            copies = scores["copies"].tolist() if "copies" in scores else [0] * len(run.units)
-            own = zip(run.utterances, run.units, scores["emissions"], copies, strict=True)
-            projected |= self._projector(
-                {
-                    needed[id(row)]: Emissions(
-                        units, emissions[: len(units.tokens)], decoder.transitions(copy, 1.0)
-                    )
-                    for row, units, emissions, copy in own
-                }
-            )
+        needed = sorted(
+            filter(self._projector.is_needed, places), key=lambda n: pairs[n].source.text
+        )
+        for chunk in chunked(needed, _ROWS_AT_ONCE):
+            for found in _emissions(
+                trainer.model, trainer.data_loader, {n: pairs[n] for n in chunk}
+            ):
+                projected.update(self._projector(found))
         return projected
+
+
+def _emissions(
+    model: JointModel, loader: UtteranceLoader, pairs: dict[int, Translation]
+) -> Iterator[dict[int, Emissions]]:
+    """Runs the model on the sources, and then on batches of their translations."""
+    sources = list({id(source): source for source, _ in pairs.values()}.values())
+    vectors = {
+        id(row): own
+        for run in network_runs(model, loader, sources)
+        for row, own in zip(run.utterances, _word_vectors(run), strict=True)
+    }
+    places, decoder = {id(own): place for place, (_, own) in pairs.items()}, model.decoder()
+    for run in network_runs(model, loader, [own for _, own in pairs.values()]):
+        scores = {name: as_array(each) for name, each in model.scores(run.output).items()}
+        found = {}
+        for row, (units, own) in enumerate(zip(run.units, _word_vectors(run), strict=True)):
+            place = places[id(run.utterances[row])]
+            chain = decoder.transitions(int(scores["copies"][row]) if "copies" in scores else 0, 1)
+            likeness = own @ vectors[id(pairs[place].source)].T
+            found[place] = Emissions(
+                units, scores["emissions"][row, : len(units.tokens)], chain, likeness
+            )
+        yield found
+
+
+def _word_vectors(run: NetworkRun) -> list[np.ndarray]:
+    vectors = as_array(functional.normalize(run.output.shared.float(), dim=-1))
+    return [own[: len(row.tokens)] for row, own in zip(run.utterances, vectors, strict=True)]
 
 
 def _write(path: Path, rows: list[Projected], translations: list[Translation]) -> None:
