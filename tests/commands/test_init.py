@@ -223,7 +223,7 @@ def test_an_accurate_model_teaches_a_fast_one(tiny_encoder, tmp_path):
     shutil.rmtree(tmp_path / "encoder")
     epochs = json.dumps({"trainer.num_epochs": 3})
     done = allennlp("train", "big/experiment.jsonnet", "-s", "run", "-o", epochs, cwd=tmp_path)
-    assert "Not measured: es." in done.stdout.splitlines()[-1]
+    assert "Not measured: es," in done.stdout
     assert "mit" in next((tmp_path / "run/xslot").glob("encoder-*/LICENCES.json")).read_text()
     shutil.rmtree(tmp_path / "big")
 

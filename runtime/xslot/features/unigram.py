@@ -65,8 +65,8 @@ def write_piece_table(folder: Path, tokenizer: dict[str, Any], kept: list[int]) 
     pieces = sorted(entries)
     scores = [float(model["vocab"][entries[piece][0]][1]) for piece in pieces]
     ids = np.array([entries[piece][1] for piece in pieces], np.int32)
-    for name, values in zip(_FILES, (np.array(pieces), np.array(scores), ids), strict=True):
-        np.save(folder / name, values)
+    for name, values in zip(_FILES, (pieces, scores, ids), strict=True):
+        np.save(folder / name, np.asarray(values))
     unknown = kept.index(model["unk_id"]), min(score for _, score in model["vocab"])
     longest = max(len(piece.decode()) for piece in pieces)
     (folder / "unigram.json").write_text(json.dumps({"unknown": unknown, "longest": longest}))
