@@ -14,21 +14,22 @@ _LEVEL_VARIABLES = ("ALLENNLP_LOG_LEVEL", "ALLENNLP_DEBUG")
 
 
 class _Calm(logging.Filter):
-    """Lets through warnings, as plain lines, and the messages that start with `shown`."""
+    """Lets through warnings, as plain lines, and the scores of `evaluate`."""
 
-    def __init__(self, formatter: logging.Formatter | None, shown: tuple[str, ...]) -> None:
+    def __init__(self, formatter: logging.Formatter | None, is_training: bool) -> None:
         super().__init__()
-        self.formatter, self._shown = formatter, shown
+        self.formatter, self.is_training = formatter, is_training
 
     def filter(self, record: logging.LogRecord) -> bool:
-        return record.levelno >= logging.WARNING or str(record.msg).startswith(self._shown)
+        is_result = not self.is_training and str(record.msg).startswith("Metrics")
+        return record.levelno >= logging.WARNING or is_result
 
 
-def calm_down(*shown: str) -> None:
+def calm_down(*, is_training: bool = False) -> None:
     """Leaves the log file as it is."""
     if not any(map(os.environ.get, _LEVEL_VARIABLES)) and not is_calm():
         for handler in _consoles():
-            handler.addFilter(_Calm(handler.formatter, shown))
+            handler.addFilter(_Calm(handler.formatter, is_training))
             handler.setFormatter(logging.Formatter())
 
 
@@ -40,7 +41,11 @@ def speak_up() -> None:
 
 
 def is_calm() -> bool:
-    return any(isinstance(each, _Calm) for handler in _consoles() for each in handler.filters)
+    return bool(_filters())
+
+
+def _filters() -> list[_Calm]:
+    return [each for handler in _consoles() for each in handler.filters if isinstance(each, _Calm)]
 
 
 def _consoles() -> list[logging.Handler]:
@@ -51,9 +56,11 @@ def _consoles() -> list[logging.Handler]:
 def log_to_the_file(stock: Callable[..., None], folder: str | Path, **options: Any) -> None:
     stock(folder, **options)
     if Path(folder, SETTINGS_FOLDER).is_dir():
-        calm_down()
+        calm_down(is_training=True)
 
 
 @hook("tqdm")
 def hide_progress_bars(stock: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    return stock(*args, **options | {"disable": True} if is_calm() else options)
+    if any(each.is_training for each in _filters()):
+        options["disable"] = True
+    return stock(*args, **options)

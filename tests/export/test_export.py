@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnxruntime
 import pytest
+from allennlp.common import Params
 from allennlp.predictors import Predictor
 from onnx import TensorProto, helper, numpy_helper
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 import xslot
 from tests.helpers import (
@@ -107,3 +109,30 @@ def test_a_rounded_product_is_near_the_exact_one_whatever_else_is_in_the_batch()
     assert (together[:1] == alone).all()
     exact = rows @ matrix
     assert (np.linalg.norm(together - exact, axis=1) <= 0.02 * np.linalg.norm(exact, axis=1)).all()
+
+
+def test_a_trimmed_vocabulary_keeps_the_answers_and_still_takes_other_scripts(
+    tiny_encoder, tmp_path
+):
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    letters = [*"▁αβγδ語abcdefghijklmnopqrstuvwxyz"]
+    pieces = [
+        (piece, -1.0) for piece in ("<pad>", "<unk>", "<s>", "</s>", *letters, "▁order", "▁αβγ")
+    ]
+    tokenizer = Tokenizer(models.Unigram(pieces, 1, False))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.post_processor = processors.BertProcessing(("</s>", 3), ("<s>", 2))
+    special = {"pad_token": "<pad>", "unk_token": "<unk>", "cls_token": "<s>", "sep_token": "</s>"}
+    wrapped = PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
+    for part in (wrapped, BertModel(BertConfig.from_pretrained(tiny_encoder))):
+        part.save_pretrained(tmp_path / "encoder")
+    options = "--encoder", tmp_path / "encoder", "--train", FIXTURES / "train-en.conllu"
+    allennlp_here("xslot", "init", tmp_path / "m", *options)
+    config = Params.from_file(tmp_path / "m/experiment.jsonnet", '{"trainer.num_epochs": 2}')
+    train_here(config.params, tmp_path / "run")
+    for name, options in (("whole", []), ("trimmed", ["--trim-vocabulary"])):
+        allennlp_here("xslot", "export", tmp_path / "run/model.tar.gz", tmp_path / name, *options)
+    whole, trimmed = (xslot.load(tmp_path / name) for name in ("whole", "trimmed"))
+    assert trimmed.predict("order soup in Oslo") == whole.predict("order soup in Oslo")
+    assert trimmed.predict("αβγ")["intent"] not in (None, whole.predict("αβγ")["intent"])

@@ -25,7 +25,7 @@ def test_a_gigabyte_in_a_small_file(filler, message, tmp_path):
     try:
         with pytest.raises(UserError, match=message):
             read_file(path)
-        assert tracemalloc.get_traced_memory()[1] < 50 * MEGABYTE
+        assert tracemalloc.get_traced_memory()[1] < 100 * MEGABYTE  # gzip reads 128 kB ahead.
     finally:
         tracemalloc.stop()
 

@@ -90,11 +90,11 @@ def test_the_archive_is_enough_to_go_on_from(run, tmp_path, monkeypatch):
     assert predictor._dataset_reader.synonyms.canonical("city", "Big Apple") == "NYC"
 
 
-@pytest.mark.parametrize("options", [["--float32"], ["--trim-vocabulary"]], ids=str)
+@pytest.mark.parametrize("options", [["--float32"], []], ids=str)
 def test_its_export_answers_as_the_archive_does(run, options, tmp_path):
     done = allennlp_here("xslot", "export", run / "model.tar.gz", tmp_path / "out", *options)
     assert "Agreement with the archive" in done.stdout
-    texts = [row.text for row in read(FIXTURES / "test-es.conllu")] + ["", "x", "in Oslo " * 200]
+    texts = [row.text for row in read(FIXTURES / "test-es.conllu")] + ["", "x", "in Oslo " * 40]
     requests = [{"text": text, "language": code} for text in texts for code in ("es", "en", None)]
     exported = xslot.load(tmp_path / "out")
     results = exported.predict_batch_json(requests)

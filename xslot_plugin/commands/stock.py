@@ -21,7 +21,7 @@ from xslot_plugin.training.inputs import config_files, named_paths
 @hook("parse_args")
 def parse_and_check(stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     if sys.argv[1:2] in (["train"], ["predict"], ["evaluate"], ["xslot"]):
-        calm_down("Metrics")  # Until the config or archive turns out to be another project's.
+        calm_down()  # Until the config or archive turns out to be another project's.
         fit_threads_to_quota()
     parser, parsed = stock(*args, **kwargs)
     if check := _CHECKS.get(getattr(getattr(parsed, "func", None), "__module__", "")):
