@@ -1,6 +1,7 @@
 """Tells a mistake in a user's files or machine, which needs no traceback, from a crash."""
 
 import errno
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -15,6 +16,9 @@ _FORBIDDEN = (errno.EACCES, errno.EROFS, errno.ENOTDIR)
 def exiting_plainly() -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
     except (Exception, KeyboardInterrupt) as error:
         if type(error).__name__ in _STOPS:
             print(*getattr(error, "__notes__", ["Stopped."]), sep="\n", file=sys.stderr)

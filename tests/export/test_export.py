@@ -102,7 +102,7 @@ def test_a_rounded_product_is_near_the_exact_one_whatever_else_is_in_the_batch()
         [product], "g", [given], [found], [numpy_helper.from_array(matrix, "w")]
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    quantize(model)
+    quantize(model, {"x": rows})
     assert "MatMul" not in {node.op_type for node in model.graph.node}
     session = onnxruntime.InferenceSession(model.SerializeToString())
     (together,), (alone,) = (session.run(None, {"x": each}) for each in (rows, rows[:1]))

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnx import helper, numpy_helper
+
+from xslot.features.batching import Arrays
 
 _LARGE = 1 << 17  # Weights. A smaller matrix, such as a head's, gains too little for the rounding.
 _LEVELS, _ZERO = 127, 128
@@ -24,24 +27,27 @@ def save(model: onnx.ModelProto, path: Path) -> None:
     path.with_suffix(".data").chmod(path.stat().st_mode)  # It is made for its owner alone.
 
 
-def quantize(model: onnx.ModelProto) -> None:
+def quantize(model: onnx.ModelProto, example: Arrays) -> None:
     """Scales each input row by itself, so that a row's answer does not depend on its batch.
 
     Both sides are unsigned, as signed weights can overflow on a CPU without VNNI instructions.
     """
     graph, nodes = model.graph, []
     weights = {each.name: each for each in graph.initializer}
-    rounded: set[str] = set()
+    spreads, rounded = _spreads(model, example), set()
     for node in graph.node:
         weight = weights.get(node.input[1]) if node.op_type == "MatMul" else None
         if weight is None or not _is_large_matrix(weight):
             nodes.append(node)
             continue
         (rows, _), (output,) = node.input, node.output
-        if rows not in rounded:  # Attention's three products share theirs.
-            rounded.add(rows)
-            nodes += _rounding(rows)
-        matrix = numpy_helper.to_array(weight)
+        if rows not in rounded:  # Attention's three products share their input.
+            rounded.add(given := rows)
+            if rows in spreads:
+                graph.initializer.append(numpy_helper.from_array(1 / spreads[rows], f"{rows}.even"))
+                nodes.append(_node("Mul", [rows, f"{rows}.even"], given := f"{rows}.evened"))
+            nodes += _rounding(given, rows)
+        matrix = (numpy_helper.to_array(weight).T * spreads.get(rows, np.float32(1))).T
         scales = np.abs(matrix).max(axis=0).clip(min=1e-12) / _LEVELS
         codes = (np.rint(matrix / scales) + _ZERO).astype(np.uint8)
         names = [f"{output}.codes", f"{output}.scales"]
@@ -70,13 +76,30 @@ def _is_large_matrix(weight: onnx.TensorProto) -> bool:
     return len(weight.dims) == 2 and math.prod(weight.dims) >= _LARGE
 
 
-def _rounding(rows: str) -> list[onnx.NodeProto]:
-    """Gives the nodes that turn `rows` into `rows.rounded` and `rows.scale`."""
+def _spreads(model: onnx.ModelProto, example: Arrays) -> Arrays:
+    """Gives the factors to move from each layer norm's outputs into the weights that read them.
+
+    The same few outputs are always far larger than the rest, and would leave those few bits.
+    """
+    graph = model.graph
+    names = [node.output[0] for node in graph.node if node.op_type == "LayerNormalization"]
+    if not names:
+        return {}
+    graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    del graph.output[-len(names) :]
+    found = session.run(names, {each.name: example[each.name] for each in session.get_inputs()})
+    sizes = (np.abs(each).reshape(-1, each.shape[-1]).max(axis=0) for each in found)
+    return {name: (size + size.mean()) ** 0.7 for name, size in zip(names, sizes, strict=True)}
+
+
+def _rounding(given: str, rows: str) -> list[onnx.NodeProto]:
+    """Gives the nodes that turn `given` into `rows.rounded` and `rows.scale`."""
     return [
-        _node("Abs", [rows], f"{rows}.sizes"),
+        _node("Abs", [given], f"{rows}.sizes"),
         _node("ReduceMax", [f"{rows}.sizes"], f"{rows}.largest", axes=[-1]),
         _node("Add", [f"{rows}.largest", "tiny"], f"{rows}.scale"),
-        _node("Div", [rows, f"{rows}.scale"], f"{rows}.scaled"),
+        _node("Div", [given, f"{rows}.scale"], f"{rows}.scaled"),
         _node("QuantizeLinear", [f"{rows}.scaled", "step", "zero"], f"{rows}.rounded"),
     ]
 

@@ -77,5 +77,5 @@ def write_model(
     example, _ = Inputs(folder / "inputs", settings)(list(map(Utterance.from_text, _EXAMPLES)))
     graph = trace(model, list(reader.token_indexers), example)
     if quantize:
-        weights.quantize(graph)
+        weights.quantize(graph, example)
     weights.save(graph, folder / NETWORK)
