@@ -90,10 +90,9 @@ def human_translations(folder, codes, english):
     return options
 
 
-def machine_translations(folder):
-    data, table = [massive(split, "en") for split in ("train", "dev")], folder / "de.csv"
-    model = ["--model", "google-t5/t5-small"]
-    allennlp("xslot", "translate", *data, "--target", "de", "--output", table, *model)
+def machine_translations(folder, english):
+    table, model = folder / "de.csv", ["--model", "google-t5/t5-small"]
+    allennlp("xslot", "translate", english, "--target", "de", "--output", table, *model)
     return ["--translations", f"de={table}"]
 
 
@@ -161,7 +160,14 @@ SETTINGS = {
     "massive-de": (MASSIVE[:2], lambda at: massive_english(massive("train", "en"), ["de"])),
     "massive-de-machine": (
         MASSIVE[:2],
-        lambda at: massive_english(massive("train", "en")) + machine_translations(at),
+        lambda at: (
+            massive_english(massive("train", "en"))
+            + machine_translations(at, massive("train", "en"))
+        ),
+    ),
+    "massive-10-machine": (
+        MASSIVE[:2],
+        lambda at: massive_english(TEN_SHOT) + machine_translations(at, TEN_SHOT),
     ),
     "massive-all": (MASSIVE, lambda at: massive_labelled()),
     "massive-10-en": (MASSIVE[0], lambda at: massive_english(TEN_SHOT)),

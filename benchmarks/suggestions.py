@@ -3,7 +3,8 @@
     python benchmarks/suggestions.py FOLDER suggested random swapped --seeds 1 2 3
 
 `suggested` and `random` add 200 rows with their gold labels to each of three languages, and train
-again. `swapped` gives 5% of the English rows another intent, and counts those listed first.
+again. With `--english massive-10`, they start from the 10-shot rows and that setting's model.
+`swapped` gives 5% of the English rows another intent, and counts those listed first.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from xslot.formats import json_lines
 from xslot.formats.reading import read_files
 
 LANGUAGES, ROWS, SWAPPED = ("de", "tr", "ja"), 200, 0.05
+ENGLISH = {"massive": massive("train", "en"), "massive-10": accuracy.TEN_SHOT}
 
 
 def training_rows(code):
@@ -33,8 +35,8 @@ def suggest(archive, data, count, output):
         return list(csv.DictReader(file))
 
 
-def labelled_options(folder, archive, method, seed):
-    options = accuracy.massive_english(massive("train", "en"))
+def labelled_options(folder, english, archive, method, seed):
+    options = accuracy.massive_english(ENGLISH[english])
     for code in LANGUAGES:
         pool = training_rows(code)
         chosen = random.Random(seed).sample(pool, ROWS)
@@ -67,18 +69,21 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="+", choices=["suggested", "random", "swapped"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
+    parser.add_argument("--english", choices=ENGLISH, default="massive")
     args = parser.parse_args()
     tests = [massive("test", code) for code in LANGUAGES]
     for part in args.parts:
         for seed in args.seeds:
-            model = args.folder / f"massive/default/{seed}/model.tar.gz"
+            model = args.folder / f"{args.english}/default/{seed}/model.tar.gz"
             if part == "swapped":
                 find_swapped(args.folder, model, seed)
                 continue
-            setting = f"massive-{part}-{seed}"
+            setting = f"{args.english}-{part}-{seed}"
             accuracy.SETTINGS[setting] = (
                 tests,
-                partial(labelled_options, archive=model, method=part, seed=seed),
+                partial(
+                    labelled_options, english=args.english, archive=model, method=part, seed=seed
+                ),
             )
             accuracy.measure(args.folder, f"{setting}/default", seed)
     accuracy.print_table(args.folder)
