@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.helpers import allennlp_here, read, written
-from xslot.formats.reading import read_file
+from xslot.formats.reading import read_file, read_files
 
 RASA = "nlu:\n- intent: go\n  examples: |\n    - {}\n"
 
@@ -124,3 +124,8 @@ def test_check_names_conflicts_and_keeps_to_a_screen(tmp_path):
     assert "The row: '[a](b,c'" in done.stderr and "80 more" in done.stderr
     long = written(tmp_path, "a.conll", "a O\n" * 60)
     assert "Put a blank line" in allennlp_here("xslot", "check", long).stdout
+
+
+def test_a_token_table_with_no_words_has_no_utterance(tmp_path):
+    (file,) = read_files(written(tmp_path, "a.csv", "sentence,word,tag\n1,,O\n1,,B-city\n2,hi,O\n"))
+    assert [row.text for row in file.utterances] == ["hi"] and len(file.bad_rows) == 1

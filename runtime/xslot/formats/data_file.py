@@ -148,7 +148,7 @@ class DataFile:
         """Checks a row and keeps it. `slots` are its marks, in a format that has no tags."""
         if self._line in self.undecoded:
             raise EncodingError
-        if not utterance.tokens:
+        if not any(utterance.tokens):
             raise RowError("the text is empty")
         if slots is not None:
             utterance = utterance.with_slots(checked_slots(utterance.text, slots))

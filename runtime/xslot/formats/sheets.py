@@ -82,7 +82,10 @@ def read_sheets(source: DataPath, names: ColumnNames, encoding: str | None) -> l
         if header is not None and header.columns(names).keys() == names.keys()
     ]
     if not sheets:
-        raise UserError(f"{source.path}: expected a header with the columns {' and '.join(names)}.")
+        raise UserError(
+            f"{source.path}: expected a header with the columns {' and '.join(names)}, or a JSON "
+            "object with those keys on each line."
+        )
     return sheets
 
 
