@@ -137,6 +137,12 @@ def test_each_reply_is_checked(server, tmp_path):
     assert ["response_format" in body for _, _, body, _ in server.calls] == [True] + [False] * 3
 
 
+def test_a_sentence_that_comes_back_unchanged_is_no_translation(server, tmp_path):
+    server.script = [lambda texts: completion(json.dumps(texts))] * 3
+    assert "not translated" in translate(server, tmp_path).stdout
+    assert (table(tmp_path)[ROWS[2]], table(tmp_path)[ROWS[3]]) == ("", ROWS[3])
+
+
 def test_text_follows_no_redirect_and_no_proxy(server, tmp_path, monkeypatch):
     monkeypatch.setenv("http_proxy", server.address.removesuffix("/v1"))
     for name in ("no_proxy", "NO_PROXY"):

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from xslot.errors import RowError, UserError
 from xslot.formats.translations import as_source, unmarked
 from xslot.text.utterance import Utterance
+from xslot.text.wording import wording
 from xslot_plugin.translators.table import TranslationTable
 
 _LONGER, _SLACK = (
@@ -17,6 +18,7 @@ _LONGER, _SLACK = (
     30,
 )  # A translation has at most so many times the source's characters, plus some.
 _HOPELESS_BATCHES = 5
+_SAME_IN_ANY_LANGUAGE = 2  # Words, as in "ok" or a name
 
 
 class Translator(Protocol):
@@ -75,4 +77,6 @@ def _checked(source: Utterance, reply: str | None) -> str:
         raise RowError("the reply was empty")
     if len(row.text) > _LONGER * len(source.text) + _SLACK:
         raise RowError("the reply was far too long")
+    if len(source.tokens) > _SAME_IN_ANY_LANGUAGE and wording(row.text) == wording(source.text):
+        raise RowError("the reply was not translated")
     return as_source(row)
