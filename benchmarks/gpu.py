@@ -37,7 +37,7 @@ def sample(split):
 def train(project, device):
     """Gives the last epoch's seconds, and the dev score."""
     for config in project.glob("*.jsonnet"):
-        change = {"cuda_device": device, "num_epochs": EPOCHS}
+        change = {"cuda_device": device, "cuda_graphs": True, "num_epochs": EPOCHS}
         config.write_text(f"{config.read_text()} + {{ trainer+: {json.dumps(change)} }}")
     folder = project / f"run{device}"
     run(project, ALLENNLP, "train", project / "experiment.jsonnet", "-s", folder)

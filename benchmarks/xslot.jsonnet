@@ -15,5 +15,5 @@ xslot + common.data {
   },
   data_loader+: { batch_size: $.batch_size, upsample: 0 },
   validation_data_loader+: { batch_size: $.batch_size },
-  trainer+: common.trainer,
+  trainer+: common.trainer { cuda_graphs: true },
 }

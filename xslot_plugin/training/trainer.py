@@ -54,7 +54,7 @@ class FastTrainer(GradientDescentTrainer):
         precision: str = "auto",
         targets: Optional[list[str]] = None,
         validation_start: float = 0.0,
-        cuda_graphs: bool = True,
+        cuda_graphs: bool = False,
         **kwargs: Any,
     ) -> None:
         self._refuse_unknown_options(kwargs)
