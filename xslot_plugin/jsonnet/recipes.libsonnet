@@ -109,11 +109,10 @@ local joint = xslot { inputs:: {} } + for_real_text + {
         type: 'adamw',
         lr: 0.004,
         weight_decay: 0.01,
-        parameter_groups: [
-          [['token_embedder_transformer'], { lr: this.encoder_rate }],
-          [['crf'], { lr: 0.02 }],
-          [['prototypes'], { lr: 0.001 }],
-        ],
+        parameter_groups:
+          [[['token_embedder_transformer'], { lr: this.encoder_rate }]]
+          + (if this.model.slot_head == null then [] else [[['crf'], { lr: 0.02 }]])
+          + (if this.model.intent_head == null then [] else [[['prototypes'], { lr: 0.001 }]]),
       },
       // While the rate is high, an epoch can win on a small dev set only by luck.
       validation_start: 0.6,
