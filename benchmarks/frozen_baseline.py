@@ -19,7 +19,7 @@ if __name__ == "__main__":
         rows = [row for file in read_files(path) for row in file.utterances]
         return encode([row.text for row in rows]), [row.intent for row in rows]
 
-    model = LogisticRegression(C=10, max_iter=1000).fit(*encoded(TEN_SHOT))
+    model = LogisticRegression(alpha=0.1, max_iter=1000).fit(*encoded(TEN_SHOT))
     for code in ("en", "de", "fr", "th"):
         print(f"MASSIVE, {code}: intents {100 * model.score(*encoded(massive('test', code))):.1f}")
     train, test, off_topic = map(encoded, ("data/clinc150/train-10-shot.jsonl", *CLINC[::2]))
