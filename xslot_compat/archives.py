@@ -36,7 +36,7 @@ def _require_json(config: Path) -> None:
     """AllenNLP reads it as jsonnet, which could import any file or environment variable."""
     try:
         json.loads(config.read_bytes())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise tarfile.ReadError("its config is not JSON") from None
 
 

@@ -4,7 +4,7 @@ import functools
 import importlib
 from collections.abc import Callable
 from importlib.metadata import entry_points
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 Place = Literal[
     "parse_args",
@@ -16,7 +16,6 @@ Place = Literal[
     "prepare_global_logging",
     "tqdm",
 ]
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _HOOKS: dict[Place, Callable[..., Any]] = {}
 
 
@@ -26,10 +25,10 @@ def plugin_names() -> list[str]:
     return sorted({each.module for each in entry_points(group="xslot_compat.plugins")})
 
 
-def hook(place: Place) -> Callable[[_Function], _Function]:
+def hook[Function: Callable[..., Any]](place: Place) -> Callable[[Function], Function]:
     """Registers a function to run in place of a stock one, which it gets as its first argument."""
 
-    def register(function: _Function) -> _Function:
+    def register(function: Function) -> Function:
         _HOOKS[place] = function
         return function
 

@@ -29,7 +29,7 @@ class StandIn:
                 f"Install a version of {self.__package} that has it."
             ) from error
 
-    def __getattr__(self, attribute: str) -> "StandIn":
+    def __getattr__(self, attribute: str) -> StandIn:
         # FromParams asks every annotation whether it has `from_params`.
         if attribute.startswith("_") or attribute == "from_params":
             raise AttributeError(attribute)

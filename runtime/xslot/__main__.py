@@ -20,7 +20,7 @@ def main() -> None:
         args.run(args)
     except UserError as error:
         sys.exit(f"error: {error}")
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         sys.exit(130)
 
 

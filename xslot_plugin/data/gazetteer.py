@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.common import FromParams
 
@@ -25,10 +25,10 @@ class Gazetteer(NameMatcher, FromParams):
 
     def __init__(
         self,
-        lists: Optional[dict[str, str]] = None,
+        lists: dict[str, str] | None = None,
         data: Any = None,
-        slots: Optional[dict[str, list[str]]] = None,
-        serialization_dir: Optional[str] = None,
+        slots: dict[str, list[str]] | None = None,
+        serialization_dir: str | None = None,
     ) -> None:
         if slots and data is None:
             raise UserError('A gazetteer\'s "slots" need "data" to take the names from.')

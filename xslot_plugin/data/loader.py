@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,17 +55,17 @@ class UtteranceLoader(DataLoader):
         batch_size: int = 64,
         shuffle: bool = False,
         upsample: float = 0.0,
-        sample: Optional[dict[str, int]] = None,
+        sample: dict[str, int] | None = None,
         length_noise: float = 0.1,
-        augment: Optional[list[Augmenter]] = None,
-        max_rows: Optional[int] = None,
+        augment: list[Augmenter] | None = None,
+        max_rows: int | None = None,
         unlabelled: Any = None,
         taught: Any = None,
         unlabelled_share: float = 0.3,
-        extra_rows: Optional[int] = None,
+        extra_rows: int | None = None,
         translations: Any = None,
-        translated_rows: Optional[int] = None,
-        seed: Optional[int] = None,
+        translated_rows: int | None = None,
+        seed: int | None = None,
     ) -> None:
         if not isinstance(reader, UtteranceReader):
             raise UserError('The "xslot" data loader needs one of the "xslot" dataset readers.')

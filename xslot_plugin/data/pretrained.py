@@ -40,8 +40,8 @@ def load_pretrained(loader: str, name: str, **options: Any) -> Any:
 
 
 def load_encoder(
-    name: str, config: "PretrainedConfig | None" = None, *, pretrained: bool = True
-) -> "PreTrainedModel":
+    name: str, config: PretrainedConfig | None = None, *, pretrained: bool = True
+) -> PreTrainedModel:
     """Loads an encoder in float32, however it is stored. Of T5, it loads only that half."""
     import transformers
 
@@ -58,7 +58,7 @@ def load_encoder(
     return getattr(transformers, loader).from_config(config, trust_remote_code=False).float()
 
 
-def save_tokenizer(tokenizer: "PreTrainedTokenizerBase", folder: Path) -> None:
+def save_tokenizer(tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
     backend = tokenizer.backend_tokenizer
     backend.no_padding()
     backend.no_truncation()

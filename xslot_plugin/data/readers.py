@@ -2,7 +2,7 @@ import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NotRequired, Optional, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from allennlp.data import DatasetReader, Instance, Token, TokenIndexer
 from allennlp.data.fields import LabelField, TextField
@@ -41,15 +41,15 @@ class UtteranceReader(DatasetReader):
 
     def __init__(
         self,
-        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        token_indexers: dict[str, TokenIndexer] | None = None,
         task: str = "slots",
         lowercase: bool = True,
         on_bad_row: str = "stop",
-        exclude_intents: Optional[list[str]] = None,
-        encoding: Optional[str] = None,
+        exclude_intents: list[str] | None = None,
+        encoding: str | None = None,
         synonyms: Any = None,
-        max_instances: Optional[int] = None,
-        serialization_dir: Optional[str] = None,
+        max_instances: int | None = None,
+        serialization_dir: str | None = None,
     ) -> None:
         super().__init__(max_instances=max_instances, serialization_dir=serialization_dir)
         _check_choice("task", task, TASKS)

@@ -2,7 +2,6 @@
 
 import shutil
 from pathlib import Path
-from typing import Optional
 
 import numpy as np
 from allennlp.common import FromParams
@@ -24,7 +23,7 @@ _CODES, _SCALES = "codes.npy", "scales.npy"
 class SubwordTable(FromParams):
     """Opens what `write_subword_table` saved. Row 0 is zeros, and row i + 1 is piece i."""
 
-    def __init__(self, folder: str, serialization_dir: Optional[str] = None) -> None:
+    def __init__(self, folder: str, serialization_dir: str | None = None) -> None:
         def copy(target: Path) -> None:
             if not Path(folder, _CODES).exists():
                 raise UserError(

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 from allennlp.common import FromParams
@@ -30,8 +30,8 @@ class WordVectors(VectorTable, FromParams):
         self,
         files: Any,
         fallback: Any = None,
-        max_words: Optional[int] = None,
-        serialization_dir: Optional[str] = None,
+        max_words: int | None = None,
+        serialization_dir: str | None = None,
     ) -> None:
         self._files, self._fallback, self._max_words = files, fallback, max_words
         settings = [files, fallback, max_words]

@@ -30,7 +30,7 @@ class Job:
 
     run: Run
     folder: Path
-    source: "Job | None"
+    source: Job | None
     failure: str | None = None
 
     @property

@@ -22,7 +22,7 @@ class Run:
     name: str
     seed: int
     config: Json
-    source: "Run | None" = None
+    source: Run | None = None
 
 
 @dataclass

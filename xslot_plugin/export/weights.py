@@ -51,7 +51,7 @@ def quantize(model: onnx.ModelProto, example: Arrays) -> None:
         scales = np.abs(matrix).max(axis=0).clip(min=1e-12) / _LEVELS
         codes = (np.rint(matrix / scales) + _ZERO).astype(np.uint8)
         names = [f"{output}.codes", f"{output}.scales"]
-        graph.initializer.extend(map(numpy_helper.from_array, (codes, scales), names))
+        graph.initializer.extend(map(numpy_helper.from_array, (codes, scales), names, strict=True))
         inputs = [f"{rows}.rounded", names[0], "step", names[1], "zero", "zero"]
         nodes += [
             _node("MatMulIntegerToFloat", inputs, f"{output}.unscaled", domain="com.microsoft"),

@@ -19,7 +19,7 @@ class Scores:
         if counts := outcome.counts:
             self.counts[language].update(counts)
 
-    def merge(self, other: "Scores") -> None:
+    def merge(self, other: Scores) -> None:
         for language, counts in other.counts.items():
             self.counts[language].update(counts)
 

@@ -1,4 +1,4 @@
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -84,9 +84,9 @@ class JointModel(ScoredModel):
         vocab: Vocabulary,
         text_field_embedder: TextFieldEmbedder,
         encoder: Lazy[Seq2SeqEncoder],
-        slot_head: Optional[Lazy[SlotHead]] = None,
-        intent_head: Optional[Lazy[IntentHead]] = None,
-        discriminator: Optional[Lazy[LanguageDiscriminator]] = None,
+        slot_head: Lazy[SlotHead] | None = None,
+        intent_head: Lazy[IntentHead] | None = None,
+        discriminator: Lazy[LanguageDiscriminator] | None = None,
         slot_weight: float = 1.0,
         intent_weight: float = 1.0,
         dropout: float = 0.0,
@@ -94,9 +94,9 @@ class JointModel(ScoredModel):
         scope: bool = False,
         precision: str = "auto",
         plain_layers: bool = False,
-        initializer: Optional[TransferInitializer] = None,
-        regularizer: Optional[RegularizerApplicator] = None,
-        serialization_dir: Optional[str] = None,
+        initializer: TransferInitializer | None = None,
+        regularizer: RegularizerApplicator | None = None,
+        serialization_dir: str | None = None,
     ) -> None:
         super().__init__(vocab, regularizer, serialization_dir)
         if slot_head is None and intent_head is None:

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Optional
 
 import torch
 from allennlp.common import FromParams
@@ -43,11 +42,11 @@ class Transfer(FromParams):
 
     def __init__(
         self,
-        archive: Optional[str] = None,
-        source_config: Optional[str] = None,
-        parts: Optional[list[str]] = None,
-        exclude: Optional[list[str]] = None,
-        serialization_dir: Optional[str] = None,
+        archive: str | None = None,
+        source_config: str | None = None,
+        parts: list[str] | None = None,
+        exclude: list[str] | None = None,
+        serialization_dir: str | None = None,
     ) -> None:
         if (archive is None) == (source_config is None):
             raise UserError('A transfer needs either "archive" or "source_config".')
@@ -147,9 +146,9 @@ class TransferInitializer(InitializerApplicator):
 
     def __init__(
         self,
-        regexes: Optional[list[tuple[str, Initializer]]] = None,
-        prevent_regexes: Optional[list[str]] = None,
-        transfer: Optional[Transfer] = None,
+        regexes: list[tuple[str, Initializer]] | None = None,
+        prevent_regexes: list[str] | None = None,
+        transfer: Transfer | None = None,
     ) -> None:
         super().__init__(regexes, prevent_regexes)
         self._transfer = transfer

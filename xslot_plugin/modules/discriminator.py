@@ -1,6 +1,6 @@
 """The language discriminator of He et al. 2020 (eq. 7-8), trained through reversed gradients."""
 
-from typing import Any, Optional
+from typing import Any
 
 import torch
 from allennlp.common import FromParams
@@ -37,7 +37,7 @@ class LanguageDiscriminator(nn.Module, FromParams):
         self,
         vocab: Vocabulary,
         input_dim: int,
-        widths: Optional[list[int]] = None,
+        widths: list[int] | None = None,
         num_filters: int = 50,
         weight: float = 0.01,
         ramp_steps: int = 1000,

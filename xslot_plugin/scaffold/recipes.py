@@ -27,7 +27,7 @@ class Stage:
     name: str
     train: list[Utterance]
     dev: list[Utterance]
-    starts_from: "Stage | None" = None
+    starts_from: Stage | None = None
 
     def data_file(self, split: str) -> str:
         return f"data/{'' if self.name == 'experiment' else f'{self.name}-'}{split}.jsonl"

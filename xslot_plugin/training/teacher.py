@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 from random import Random
-from typing import Any, Optional
+from typing import Any
 
 from allennlp.training import TrainerCallback
 from filelock import FileLock
@@ -34,7 +34,7 @@ class Teacher(TrainerCallback):
         serialization_dir: str,
         source_config: str,
         similar_words: str,
-        source: Optional[str] = "en",
+        source: str | None = "en",
         rows: int = 40_000,
     ) -> None:
         super().__init__(serialization_dir)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 import torch
 import torch.distributed as dist
@@ -52,7 +52,7 @@ class FastTrainer(GradientDescentTrainer):
         self,
         *args: Any,
         precision: str = "auto",
-        targets: Optional[list[str]] = None,
+        targets: list[str] | None = None,
         validation_start: float = 0.0,
         cuda_graphs: bool = False,
         **kwargs: Any,

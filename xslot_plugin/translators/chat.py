@@ -100,7 +100,7 @@ class ChatTranslator:
             raise UserError(f"{self._host} {self._refusal(response)}.{advice}")
         try:
             content = json.loads(response.content)["choices"][0]["message"]["content"]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             shown = excerpt(self._hidden(response.text))
             raise UserError(f"{self._host} gave no chat completion, but {shown}.") from None
         return content if isinstance(content, str) else ""  # It is null where the model refuses.

@@ -58,7 +58,7 @@ def check_encoding(name: str) -> str:
     try:
         "".encode(name)
         return codecs.lookup(name).name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise UserError(f"{name!r} is not the name of an encoding.") from None
 
 

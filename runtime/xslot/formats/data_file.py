@@ -96,7 +96,7 @@ class DataFile:
         name = (name or "").strip().lower()
         self.split = SPLITS.get(name, name) or None
 
-    def by_split(self) -> list["DataFile"]:
+    def by_split(self) -> list[DataFile]:
         """Gives a file for each split. Bad rows and notes belong to none, and go with the first."""
         parts: dict[str | None, DataFile] = {}
         rows = zip(self._row_splits, self.line_numbers, self.utterances, strict=True)

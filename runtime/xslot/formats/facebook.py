@@ -54,7 +54,7 @@ def _parse_row(file: DataFile, row: dict[str, str]) -> None:
         parsed = json.loads(row["tokens"])
         tokens = parsed.get("tokenizations", [parsed])[0]["tokens"]
         valid = isinstance(tokens, list) and all(isinstance(token, str) for token in tokens)
-    except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
+    except ValueError, LookupError, AttributeError, TypeError, RecursionError:
         valid = False
     if not valid:
         raise RowError("the last column is not JSON with a list of tokens")

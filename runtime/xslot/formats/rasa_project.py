@@ -54,7 +54,7 @@ def add_lookup_file(file: DataFile, name: str, written: str) -> None:
     try:
         path = (root / written).resolve()
         is_found = path.is_relative_to(root) and path.is_file()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         is_found = False
     if not is_found:
         file.note(f"ignored the lookup table {written!r}, which is not a file of the project")

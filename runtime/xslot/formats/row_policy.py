@@ -32,7 +32,7 @@ class RowPolicy:
             raise UserError(f"{source}: no utterances to read.")
         return utterances
 
-    def without_labels(self) -> "RowPolicy":
+    def without_labels(self) -> RowPolicy:
         return replace(self, needs=())
 
     def _usable_in(self, file: DataFile) -> list[Utterance]:

@@ -37,7 +37,7 @@ class Synonyms:
         (folder / _FILE).write_text(json.dumps(entries), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Synonyms":
+    def load(cls, folder: Path) -> Synonyms:
         entries = json.loads((folder / _FILE).read_bytes())
         if isinstance(entries, dict):  # Archive format 1 has no slot types.
             entries = [(None, text, value) for text, value in entries.items()]

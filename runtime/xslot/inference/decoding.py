@@ -74,7 +74,9 @@ class TagDecoder:
                 opening, closing, _ = chain.span_log_probs(best, self.continuation)
             rankings = self._rankings(chain, own, n_best) if n_best > 1 else repeat(())
             tags = self._names(best, own)
-            taggings += map(Tagging, tags, opening.tolist(), closing.tolist(), rankings)
+            taggings += map(
+                Tagging, tags, opening.tolist(), closing.tolist(), rankings, strict=False
+            )
         return taggings
 
     def _rankings(

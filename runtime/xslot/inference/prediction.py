@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,13 +11,12 @@ from xslot.text.spans import Slot, slots_to_tags, tags_to_slots, without_roles
 from xslot.text.utterance import Utterance
 
 Json = dict[str, Any]
-_Value = TypeVar("_Value")
 REJECT_BELOW = 0.5  # Training scales `in_scope` so that this is the threshold.
 _DIGITS = 4  # Of a confidence. Further digits would vary with the batch.
 
 
-class Guess(NamedTuple, Generic[_Value]):
-    value: _Value
+class Guess[Value](NamedTuple):
+    value: Value
     confidence: float | None  # None from a stock model that gives no scores.
 
 
@@ -51,9 +50,11 @@ class Prediction:
             return (self.intents or [])[:count]
         names, chances = self.intent_chances
         order = (-chances).argsort(kind="stable")[:count]
-        return list(map(Guess, [names[each] for each in order], chances[order].tolist()))
+        return list(
+            map(Guess, [names[each] for each in order], chances[order].tolist(), strict=True)
+        )
 
-    def take_intents(self, other: "Prediction") -> None:
+    def take_intents(self, other: Prediction) -> None:
         """Takes what another model says of the whole utterance."""
         self.intents, self.intent_chances = other.intents, other.intent_chances
         self.in_scope = other.in_scope
@@ -97,7 +98,7 @@ class Prediction:
         return result
 
     @classmethod
-    def from_json(cls, utterance: Utterance, result: Json, *, has_slots: bool) -> "Prediction":
+    def from_json(cls, utterance: Utterance, result: Json, *, has_slots: bool) -> Prediction:
         """Reads the best guesses back. The JSON does not say whether the model predicts slots."""
         slots = [
             Guess(

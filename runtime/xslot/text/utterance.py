@@ -30,7 +30,7 @@ class Utterance:
     @classmethod
     def from_text(
         cls, text: str, language: str | None = None, intent: str | None = None
-    ) -> "Utterance":
+    ) -> Utterance:
         check_text(text)
         offsets = break_words(text)
         tokens = tuple([text[start:end] for start, end in offsets])
@@ -45,7 +45,7 @@ class Utterance:
         text: str | None = None,
         intent: str | None = None,
         language: str | None = None,
-    ) -> "Utterance":
+    ) -> Utterance:
         """Takes ready tokens. The text joins them with spaces, unless a given one holds them."""
         joined = " ".join(tokens)
         check_text(joined)
@@ -73,24 +73,24 @@ class Utterance:
         pairs = pairwise([(-1, -1), *self.offsets])
         return [start == previous_end for (_, previous_end), (start, _) in pairs]
 
-    def with_tags(self, written: Sequence[str]) -> "Utterance":
+    def with_tags(self, written: Sequence[str]) -> Utterance:
         """Gives a copy whose slots are those of the tags, in any usual scheme."""
         tags = parse_tags(tuple(written), len(self.tokens))
         tagged = self.with_slots(tags_to_slots(tags, self.offsets))
         tagged._tags = tags
         return tagged
 
-    def with_slots(self, slots: tuple[Slot, ...] | None) -> "Utterance":
+    def with_slots(self, slots: tuple[Slot, ...] | None) -> Utterance:
         return Utterance(self.text, self.tokens, self.offsets, slots, self.intent, self.language)
 
-    def with_offsets(self, offsets: Offsets) -> "Utterance":
+    def with_offsets(self, offsets: Offsets) -> Utterance:
         """Gives the same text and labels, split into other tokens."""
         if offsets == self.offsets:
             return self
         tokens = tuple([self.text[start:end] for start, end in offsets])
         return Utterance(self.text, tokens, offsets, self.slots, self.intent, self.language)
 
-    def composed(self) -> "Utterance":
+    def composed(self) -> Utterance:
         """Brings it to NFC, so that a file saved with decomposed accents reads alike."""
         labels = [self.intent or "", *(slot.kind for slot in self.slots or ())]
         if unicodedata.is_normalized("NFC", " ".join([self.text, *self.tokens, *labels])):

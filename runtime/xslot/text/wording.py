@@ -31,11 +31,11 @@ class RowDigests:
         self._digests = digests
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "RowDigests":
+    def of(cls, texts: Iterable[str]) -> RowDigests:
         return cls(np.unique(np.fromiter(map(wording_digest, texts), np.uint64)))
 
     @classmethod
-    def load(cls, store: Path) -> "RowDigests | None":
+    def load(cls, store: Path) -> RowDigests | None:
         return cls(np.load(store / _FILE)) if (store / _FILE).exists() else None
 
     def add_to(self, store: Path) -> None:

@@ -3,7 +3,7 @@ from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from random import Random
-from typing import Any, Optional
+from typing import Any
 
 from xslot.errors import UserError
 from xslot.files.atomic import write_once
@@ -29,12 +29,12 @@ class CodeSwitch(Augmenter):
     def __init__(
         self,
         dictionaries: Any,
-        source: Optional[str] = "en",
+        source: str | None = "en",
         rate: float = 0.7,
         word_rate: float = 0.7,
         reorder_rate: float = 0.0,
         filler_rate: float = 0.0,
-        serialization_dir: Optional[str] = None,
+        serialization_dir: str | None = None,
     ) -> None:
         super().__init__(rate)
         self._source, self._word_rate = primary_language(source), word_rate

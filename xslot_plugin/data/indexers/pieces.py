@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import Optional
 
 from allennlp.data import TokenIndexer, Vocabulary
 
@@ -39,7 +38,7 @@ class TransformerIndexer(PiecesIndexer):
         max_pieces: int = 12,
         natural_spacing: bool = False,
         restore_case: bool = False,
-        serialization_dir: Optional[str] = None,
+        serialization_dir: str | None = None,
     ) -> None:
         def write(folder: Path) -> None:
             save_tokenizer(load_pretrained("AutoTokenizer", model_name), folder)

@@ -1,5 +1,3 @@
-from typing import Optional
-
 from allennlp.data import TokenIndexer, Vocabulary
 
 from xslot.features.words import WordLookup
@@ -36,7 +34,7 @@ class WordsIndexer(WordIndexer):
 
     def __init__(
         self,
-        vectors: Optional[WordVectors] = None,
+        vectors: WordVectors | None = None,
         per_language: bool = False,
         namespace: str = WORDS,
     ) -> None:

@@ -27,7 +27,7 @@ _PREPARING = threading.Lock()
 class PackedLstmEncoder(LstmEncoder):
     predicts_in_bfloat16 = False
 
-    def train(self, mode: bool = True) -> "PackedLstmEncoder":
+    def train(self, mode: bool = True) -> PackedLstmEncoder:
         _PREPARED.pop(self, None)
         return super().train(mode)
 

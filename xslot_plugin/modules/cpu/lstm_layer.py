@@ -33,7 +33,7 @@ class Layer(NamedTuple):
     back: Direction
     stacked_weight_hh: Tensor | None = None  # Both directions' `weight_hh`, one above the other.
 
-    def prepared(self) -> "Layer":
+    def prepared(self) -> Layer:
         """Copies the weights into the layout that is quickest for many calls of `run_layer`."""
         pair = self.ahead, self.back
         ahead, back = (Direction(prepared(one), prepared(other), bias) for one, other, bias in pair)

@@ -10,7 +10,7 @@ import torch
 def _find(name: str) -> Callable[..., Any] | None:
     try:
         found: Any = reduce(getattr, name.split("."), torch)
-    except (AttributeError, RuntimeError):
+    except AttributeError, RuntimeError:
         return None
     return found
 

@@ -3,14 +3,10 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
 from xslot.files.cores import usable_cores
-
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 
 def fit_threads_to_quota() -> None:
@@ -19,7 +15,7 @@ def fit_threads_to_quota() -> None:
         torch.set_num_threads(usable_cores())
 
 
-def in_two_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterator[_Out]:
+def in_two_threads[In, Out](work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """Maps in two threads, so that one can run torch while the other runs Python."""
     cores, interval = torch.get_num_threads(), sys.getswitchinterval()
     if cores < 2:
@@ -27,7 +23,7 @@ def in_two_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterato
         return
     # A thread waits this long for the interpreter after each of torch's operations.
     sys.setswitchinterval(1e-5)
-    pending: deque[Future[_Out]] = deque()
+    pending: deque[Future[Out]] = deque()
     pool = ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(cores // 2,))
     try:
         for item in items:

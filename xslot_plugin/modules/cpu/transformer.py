@@ -32,7 +32,7 @@ class PackedTransformerEmbedder(TransformerEmbedder):
         return encode_packed(self.model, ids, mask)
 
 
-def encode_packed(model: "PreTrainedModel", ids: Tensor, mask: Tensor) -> Tensor:
+def encode_packed(model: PreTrainedModel, ids: Tensor, mask: Tensor) -> Tensor:
     """Equals the model's last hidden state wherever `mask`, true on a prefix of each row, is."""
     offsets_positions = TAKES_PAIR_MASKS[model.config.model_type]
     rows, starts, shape = _places(mask.sum(dim=1).tolist())

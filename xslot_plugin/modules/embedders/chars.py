@@ -1,5 +1,3 @@
-from typing import Optional
-
 import torch
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
@@ -35,7 +33,7 @@ class CharsEmbedder(TokenEmbedder):
         self,
         vocab: Vocabulary,
         embedding_dim: int = 16,
-        widths: Optional[list[int]] = None,
+        widths: list[int] | None = None,
         num_filters: int = 50,
         per_language: bool = False,
         namespace: str = CHARACTERS,

@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Optional
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -36,10 +36,10 @@ class TransformerEmbedder(TokenEmbedder):
         model_name: str,
         window: int = 128,
         train_parameters: bool = True,
-        freeze: Optional[float] = None,
-        settings: Optional[dict[str, Any]] = None,
+        freeze: float | None = None,
+        settings: dict[str, Any] | None = None,
         store_embeddings: bool = False,
-        serialization_dir: Optional[str] = None,
+        serialization_dir: str | None = None,
     ) -> None:
         super().__init__()
 
@@ -120,7 +120,7 @@ def attention_bias(hidden: Tensor) -> Tensor:
     return hidden.to(torch.get_autocast_dtype(device) if is_cast else torch.float32) * -1e9
 
 
-def _freeze_bottom(model: "PreTrainedModel", share: float) -> None:
+def _freeze_bottom(model: PreTrainedModel, share: float) -> None:
     depth = model.config.num_hidden_layers
     stacks = (each for each in model.modules() if isinstance(each, nn.ModuleList))
     layers = next((list(stack) for stack in stacks if len(stack) == depth), [])
@@ -129,7 +129,7 @@ def _freeze_bottom(model: "PreTrainedModel", share: float) -> None:
         part.requires_grad_(False)
 
 
-def _frame(tokenizer: "PreTrainedTokenizerBase") -> tuple[list[int], list[int], int]:
+def _frame(tokenizer: PreTrainedTokenizerBase) -> tuple[list[int], list[int], int]:
     """Gives the special tokens before a text, those after it, and the padding token."""
     encoded = tokenizer("a", return_special_tokens_mask=True)
     ids, special = encoded["input_ids"], encoded["special_tokens_mask"]

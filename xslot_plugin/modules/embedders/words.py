@@ -1,5 +1,3 @@
-from typing import Optional
-
 import torch
 from allennlp.data import Vocabulary
 from allennlp.modules import TokenEmbedder
@@ -16,7 +14,7 @@ class AlignedEmbedder(TokenEmbedder):
     """Gives frozen vectors, times `scale`. Any `embedding_dim` is checked against the files."""
 
     def __init__(
-        self, vectors: WordVectors, scale: float = 1.0, embedding_dim: Optional[int] = None
+        self, vectors: WordVectors, scale: float = 1.0, embedding_dim: int | None = None
     ) -> None:
         super().__init__()
         self._dim = _checked_dim(vectors, embedding_dim)
@@ -42,8 +40,8 @@ class WordsEmbedder(TokenEmbedder):
     def __init__(
         self,
         vocab: Vocabulary,
-        embedding_dim: Optional[int] = None,
-        vectors: Optional[WordVectors] = None,
+        embedding_dim: int | None = None,
+        vectors: WordVectors | None = None,
         scale: float = 1.0,
         word_dropout: float = 0.1,
         namespace: str = WORDS,

@@ -1,6 +1,6 @@
 """Shared and language-specific columns of encoders (He et al. 2020, section III-D)."""
 
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple
 
 import torch
 from allennlp.common import Lazy
@@ -92,12 +92,12 @@ class AdapterFusedEncoder(Seq2SeqEncoder):
         shared_dim: int,
         specific_dim: int,
         layers: Layers,
-        specific_layers: Optional[Layers] = None,
-        language_layers: Optional[dict[str, Layers]] = None,
+        specific_layers: Layers | None = None,
+        language_layers: dict[str, Layers] | None = None,
         adapter: Lazy[Adapter] = Lazy(Adapter),  # noqa: B008
         dropout: float = 0.0,
         shared_rate: float = 0.2,
-        shared_languages: Optional[list[str]] = None,
+        shared_languages: list[str] | None = None,
     ) -> None:
         super().__init__()
         if not 0 < shared_rate < 1:

@@ -53,7 +53,7 @@ class BlockLayer(nn.Module):
         self.fusion = nn.Linear(3 * dim, 2 * dim)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, inputs: Tensor, blocks: "Blocks") -> Tensor:
+    def forward(self, inputs: Tensor, blocks: Blocks) -> Tensor:
         tokens = functional.elu(self.projection(inputs))
         split = blocks.split(tokens)
         local = self.within(split, blocks.token_mask)

@@ -1,5 +1,3 @@
-from typing import Optional
-
 from allennlp.common import Lazy, Params, Registrable
 from allennlp.data import Vocabulary
 from allennlp.modules import Seq2VecEncoder
@@ -44,7 +42,7 @@ class SoftmaxIntentHead(IntentHead):
         vocab: Vocabulary,
         input_dim: int,
         pooling: Lazy[Seq2VecEncoder] = _ATTENTION,
-        hidden_sizes: Optional[list[int]] = None,
+        hidden_sizes: list[int] | None = None,
         dropout: float = 0.0,
         label_smoothing: float = 0.0,
     ) -> None:

@@ -1,7 +1,5 @@
 """From token features to emissions, and from those to a loss."""
 
-from typing import Optional
-
 import torch
 from allennlp.common import Registrable
 from allennlp.data import Vocabulary
@@ -42,7 +40,7 @@ class SlotHead(nn.Module, Registrable):
         self,
         vocab: Vocabulary,
         input_dim: int,
-        hidden_sizes: Optional[list[int]] = None,
+        hidden_sizes: list[int] | None = None,
         dropout: float = 0.0,
         per_language: bool = False,
         factored: bool = False,
@@ -87,7 +85,7 @@ class CrfHead(SlotHead):
         self,
         vocab: Vocabulary,
         input_dim: int,
-        hidden_sizes: Optional[list[int]] = None,
+        hidden_sizes: list[int] | None = None,
         dropout: float = 0.0,
         per_language: bool = False,
         factored: bool = False,
@@ -112,7 +110,7 @@ class SoftmaxHead(SlotHead):
         self,
         vocab: Vocabulary,
         input_dim: int,
-        hidden_sizes: Optional[list[int]] = None,
+        hidden_sizes: list[int] | None = None,
         dropout: float = 0.0,
         per_language: bool = False,
         label_smoothing: float = 0.0,
