@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+LINT_IMPORTS := .venv/import-linter/bin/lint-imports
 
 .PHONY: install demo test lint gpu-check
 
@@ -11,6 +12,12 @@ $(INSTALLED): setup.cfg setup.py constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-warn-conflicts -c constraints.txt -e '.[dev]'
 	$(BIN)/pip install --quiet --no-deps allennlp==2.10.1 allennlp-models==2.10.1
+	touch $@
+
+# It needs a newer rich than AllenNLP's cached_path allows, and so an environment of its own.
+$(LINT_IMPORTS): constraints.txt | $(INSTALLED)
+	$(PYTHON) -m venv .venv/import-linter
+	.venv/import-linter/bin/pip install --quiet -c constraints.txt import-linter
 	touch $@
 
 demo: $(INSTALLED)
@@ -26,8 +33,8 @@ gpu-check: $(INSTALLED)
 	$(BIN)/python benchmarks/gpu.py
 	$(BIN)/python benchmarks/speed.py train predict --rounds 1
 
-lint: $(INSTALLED)
+lint: $(INSTALLED) $(LINT_IMPORTS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=runtime $(LINT_IMPORTS) --no-cache
