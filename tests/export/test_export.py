@@ -3,7 +3,6 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
 import pytest
 from allennlp.common import Params
 from allennlp.predictors import Predictor
@@ -24,21 +23,25 @@ from tests.helpers import (
     train_here,
 )
 from xslot.errors import UserError
+from xslot.inference.exported import open_session
 from xslot_plugin.export.weights import quantize
 
 REQUESTS = [{"text": row.text, "language": "es"} for row in read(FIXTURES / "test-es.conllu")]
 
 
 @pytest.mark.parametrize("folder", sorted(EXPORT.parent.glob("format-*")), ids=lambda e: e.name)
-def test_exports_of_released_formats_predict_as_they_did_with_no_torch(folder):
+def test_exports_of_released_formats_predict_as_they_did_with_no_torch(folder, tmp_path):
     recorded = folder / "predictions.jsonl"
     done = python(f"""
-import sys
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "XDG_CACHE_HOME"], {str(tmp_path)!r}))
 sys.modules.update(dict.fromkeys(["torch", "allennlp", "transformers", "xslot_plugin", "fastapi"]))
 sys.argv[1:] = ["predict", {str(folder)!r}, {str(recorded)!r}]
 from xslot.__main__ import main
 main()
 """)
+    assert not any(tmp_path.iterdir())
     expected = json_lines(recorded.read_text(encoding="utf-8"))
     for result, wanted in zip(json_lines(done.stdout), expected, strict=True):
         assert labels(result) == labels(wanted)
@@ -104,7 +107,7 @@ def test_a_rounded_product_is_near_the_exact_one_whatever_else_is_in_the_batch()
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     quantize(model, {"x": rows})
     assert "MatMul" not in {node.op_type for node in model.graph.node}
-    session = onnxruntime.InferenceSession(model.SerializeToString())
+    session = open_session(model.SerializeToString())
     (together,), (alone,) = (session.run(None, {"x": each}) for each in (rows, rows[:1]))
     assert (together[:1] == alone).all()
     exact = rows @ matrix

@@ -1,6 +1,7 @@
 """Finding components without importing all of them."""
 
 import difflib
+import importlib
 import sys
 from typing import Any
 
@@ -17,7 +18,9 @@ def register_plugin(plugins: Any) -> None:
     import_all = plugins.import_module_and_submodules
 
     def import_plugin(name: str, exclude: set[str] | None = None) -> None:
-        if name != "allennlp":
+        if name in plugin_names():  # It imports those of its modules that register something.
+            importlib.import_module(name)
+        elif name != "allennlp":
             import_all(name, exclude)
 
     plugins.import_module_and_submodules = import_plugin

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import helper, numpy_helper
 
 from xslot.features.batching import Arrays
+from xslot.inference.exported import open_session
 
 _LARGE = 1 << 17  # Weights. A smaller matrix, such as a head's, gains too little for the rounding.
 _LEVELS, _ZERO = 127, 128
@@ -52,15 +52,22 @@ def quantize(model: onnx.ModelProto, example: Arrays) -> None:
         codes = (np.rint(matrix / scales) + _ZERO).astype(np.uint8)
         names = [f"{output}.codes", f"{output}.scales"]
         graph.initializer.extend(map(numpy_helper.from_array, (codes, scales), names, strict=True))
-        inputs = [f"{rows}.rounded", names[0], "step", names[1], "zero", "zero"]
+        inputs = [
+            f"{rows}.rounded",
+            names[0],
+            "rounding.step",
+            names[1],
+            "rounding.zero",
+            "rounding.zero",
+        ]
         nodes += [
             _node("MatMulIntegerToFloat", inputs, f"{output}.unscaled", domain="com.microsoft"),
             _node("Mul", [f"{output}.unscaled", f"{rows}.scale"], output),
         ]
     constants = {
-        "step": np.float32(1 / _LEVELS),
-        "zero": np.uint8(_ZERO),
-        "tiny": np.float32(1e-12),
+        "rounding.step": np.float32(1 / _LEVELS),
+        "rounding.zero": np.uint8(_ZERO),
+        "rounding.tiny": np.float32(1e-12),
     }
     graph.initializer.extend(numpy_helper.from_array(np.array(v), k) for k, v in constants.items())
     del graph.node[:]
@@ -86,7 +93,7 @@ def _spreads(model: onnx.ModelProto, example: Arrays) -> Arrays:
     if not names:
         return {}
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    session = onnxruntime.InferenceSession(model.SerializeToString())
+    session = open_session(model.SerializeToString())
     del graph.output[-len(names) :]
     found = session.run(names, {each.name: example[each.name] for each in session.get_inputs()})
     sizes = (np.abs(each).reshape(-1, each.shape[-1]).max(axis=0) for each in found)
@@ -98,9 +105,13 @@ def _rounding(given: str, rows: str) -> list[onnx.NodeProto]:
     return [
         _node("Abs", [given], f"{rows}.sizes"),
         _node("ReduceMax", [f"{rows}.sizes"], f"{rows}.largest", axes=[-1]),
-        _node("Add", [f"{rows}.largest", "tiny"], f"{rows}.scale"),
+        _node("Add", [f"{rows}.largest", "rounding.tiny"], f"{rows}.scale"),
         _node("Div", [given, f"{rows}.scale"], f"{rows}.scaled"),
-        _node("QuantizeLinear", [f"{rows}.scaled", "step", "zero"], f"{rows}.rounded"),
+        _node(
+            "QuantizeLinear",
+            [f"{rows}.scaled", "rounding.step", "rounding.zero"],
+            f"{rows}.rounded",
+        ),
     ]
 
 

@@ -58,7 +58,7 @@ class OnnxBackend:
         with np.load(folder / DECODER) as saved:
             temperatures, *chain = saved.values()
         self._decoder = Decoder(settings["tags"], settings["intents"], temperatures, chain)
-        self._session = _session(folder / NETWORK, threads)
+        self._session = open_session(folder / NETWORK, threads)
         self._input_names = [each.name for each in self._session.get_inputs()]
         self._output_names = [each.name for each in self._session.get_outputs()]
         has_second = settings.get("is_combined", False)
@@ -83,7 +83,9 @@ class OnnxBackend:
         return predictions
 
 
-def _session(path: Path, threads: int | None) -> Any:
+def open_session(network: Path | bytes, threads: int | None = None) -> Any:
+    # Otherwise importing it stores a device id in the home folder, and starts to send usage events.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -94,4 +96,4 @@ def _session(path: Path, threads: int | None) -> Any:
     options.enable_mem_pattern = False  # It would keep a plan for every shape.
     options.log_severity_level = 3
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
