@@ -118,7 +118,7 @@ def time_prediction(folder, rounds):
 
 
 def time_transformer(folder, rounds):
-    project, test, epochs, batch_size = folder / "accurate", "en=data/atis/test", 3, 32
+    project, test, epochs, batch_size = folder / "accurate", "en=data/atis/test", 2, 32
     data = "--train", "en=data/atis/train", "--dev", "en=data/atis/valid"
     run(folder, ALLENNLP, "xslot", "init", project, *data, "--force")
     changes = {"test_data_path": test, "evaluate_on_test": True, "data_loader.augment": []}
@@ -129,7 +129,7 @@ def time_transformer(folder, rounds):
         folder / "hf",
     )
     lines = write_lines(
-        folder / "in.jsonl", map(json.dumps, requests(200_000 if DEVICE >= 0 else 10_000))
+        folder / "in.jsonl", map(json.dumps, requests(200_000 if DEVICE >= 0 else 3000))
     )
     steps = {
         "train the transformer on ATIS: whole process": (

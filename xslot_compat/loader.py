@@ -1,6 +1,7 @@
 """Loads an AllenNLP module with its imports redirected, then applies its mend."""
 
 import builtins
+import os
 from collections.abc import Iterable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
@@ -12,6 +13,10 @@ from xslot_compat.mends import MENDS
 
 class MendingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
+        if module.__name__ == "allennlp" and "OMP_WAIT_POLICY" not in os.environ:
+            # torch reads this as it loads. By default an idle thread spins for so long that one
+            # busy process beside it makes training four times slower.
+            os.environ.setdefault("GOMP_SPINCOUNT", "300")
         # With builtins of its own, only this module sees the stand-ins: sys.modules has none.
         own_builtins = {**vars(builtins), "__import__": redirected_import}
         vars(module)["__builtins__"] = own_builtins

@@ -174,3 +174,13 @@ def test_an_absent_or_damaged_archive_is_named(demo_archive, tmp_path):
     for name in ("cut.tar.gz", "absent.tar.gz"):
         done = allennlp("predict", tmp_path / name, "-", stdin="", fails=True)
         assert f"{name} is absent, damaged or not a model archive" in done.stderr
+
+
+@pytest.mark.parametrize(("given", "expected"), [({}, "300"), ({"GOMP_SPINCOUNT": "9"}, "9")])
+def test_idle_threads_spin_briefly_unless_the_user_says_otherwise(given, expected, monkeypatch):
+    for name in ("GOMP_SPINCOUNT", "OMP_WAIT_POLICY"):
+        monkeypatch.delenv(name, raising=False)
+    done = python(
+        f"import os; os.environ |= {given}; import allennlp; print(os.environ['GOMP_SPINCOUNT'])"
+    )
+    assert done.stdout.strip() == expected
