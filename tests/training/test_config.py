@@ -39,6 +39,21 @@ def test_a_stock_config_is_left_alone_whatever_its_paths(tmp_path, monkeypatch):
     assert (tmp_path / "run/vocabulary/tokens.txt").read_text().split()[1:] == ["b", "a"]
 
 
+def test_a_stock_part_that_is_built_as_its_own_class_still_trains(tmp_path, monkeypatch):
+    """`character_encoding` holds an `Embedding`, under which no name is registered."""
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path, "xslot_rows.tsv", "b###O a###O\n")
+    config = stock_config("pass_through")
+    config["dataset_reader"]["token_indexers"] = {"tokens": {"type": "characters"}}
+    config["model"]["text_field_embedder"]["token_embedders"]["tokens"] = {
+        "type": "character_encoding",
+        "embedding": {"embedding_dim": 4, "vocab_namespace": "token_characters"},
+        "encoder": {"type": "boe", "embedding_dim": 4},
+    }
+    train_here(config, tmp_path / "run")
+    assert (tmp_path / "run/model.tar.gz").exists()
+
+
 @pytest.mark.parametrize(
     ("encoder", "expected"),
     [

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 from allennlp.commands.train import TrainModel
 from allennlp.common import FromParams, Registrable
 from allennlp.common.checks import ConfigurationError
-from allennlp.common.from_params import infer_constructor_params
+from allennlp.common.from_params import infer_constructor_params, is_base_registrable
 
 Place = tuple[str | int, ...]  # The keys that lead to a value of a config.
 
@@ -56,7 +56,8 @@ def _children(value: Any) -> list[tuple[Any, Any]]:
 def _resolve(section: Any, base: Any) -> tuple[type | None, str | None]:
     if not isinstance(section, str | dict):
         return None, None
-    if not issubclass(base, Registrable):
+    # AllenNLP builds such a class as it is. A lookup under it would make it expect a "type".
+    if base not in Registrable._registry and not is_base_registrable(base):
         return base, None
     name = section if isinstance(section, str) else section.get("type", base.default_implementation)
     try:
