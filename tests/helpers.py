@@ -17,6 +17,7 @@ from allennlp.data import DataLoader, DatasetReader, Vocabulary
 from allennlp.models import Model, load_archive
 
 import xslot_plugin  # noqa: F401
+from tests.forked import run_forked
 from xslot.formats.reading import read_files
 from xslot.inference.prediction import Guess, Prediction
 from xslot.text.utterance import Utterance
@@ -37,16 +38,16 @@ needs_data = pytest.mark.skipif(not (DATA / "schuster").exists(), reason="data/ 
 
 
 def allennlp(*arguments, fails=False, cwd=ROOT, stdin=None, env=None):
-    """Runs the real program. A failure must be a message, not a traceback."""
-    done = subprocess.run(
-        [ALLENNLP, *map(str, arguments)],
-        cwd=cwd,
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        env=os.environ | (env or {}),
-        timeout=600,
-    )
+    """Runs the real program. A failure must be a message, not a traceback.
+
+    With an `env`, even an empty one, it starts cold, as libraries read theirs when they load.
+    """
+    command = [ALLENNLP, *map(str, arguments)]
+    if env is None:
+        done = run_forked(command, cwd, stdin, timeout=600)
+    else:
+        options = {"capture_output": True, "encoding": "utf-8", "timeout": 600}
+        done = subprocess.run(command, cwd=cwd, input=stdin, env=os.environ | env, **options)
     assert bool(done.returncode) == fails, done.stdout[-2000:] + done.stderr[-4000:]
     assert "Traceback" not in done.stderr, done.stderr[-4000:]
     return done

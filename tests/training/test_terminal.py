@@ -10,7 +10,7 @@ SHORT = json.dumps({"trainer.num_epochs": 2, "trainer.targets": ["fr"]})
 
 
 def test_training_prints_a_line_an_epoch_and_ends_with_what_to_do(tmp_path):
-    done = allennlp(*TRAIN, SHORT, "-s", tmp_path)
+    done = allennlp(*TRAIN, SHORT, "-s", tmp_path, env={})
     lines = (done.stdout + done.stderr).splitlines()
     starts = ["Epoch 1 of 2", "Epoch 2 of 2", "Dev scores", "  en: slot F1", "  es: slot F1"]
     starts += ["Not measured: fr", f"The model is {tmp_path}/model.tar.gz", "  echo"]
