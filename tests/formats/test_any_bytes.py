@@ -84,18 +84,35 @@ def test_dialogflow_agents(tmp_path, data):
         assert str(tmp_path) in str(error)
 
 
+def zipped(members):
+    """Holds no time of day, so that the seeded examples are the same in every run."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def workbook_members():
+    saved, book = io.BytesIO(), openpyxl.Workbook()
+    book.active.append(["text"])
+    book.save(saved)
+    with zipfile.ZipFile(saved) as archive:
+        undated = (name for name in archive.namelist() if name != "docProps/core.xml")
+        return {name: archive.read(name) for name in undated}
+
+
+PACKED = {
+    "a.xlsx": zipped(workbook_members()),
+    "a.zip": zipped({"sheet.csv": (SAMPLES / "sheet.csv").read_bytes()}),
+}
+
+
 @fuzzed
 @given(st.data())
-@pytest.mark.parametrize("name", ["a.xlsx", "a.zip"])
+@pytest.mark.parametrize("name", PACKED)
 def test_workbooks_and_zips(name, tmp_path, data):
-    packed, book = io.BytesIO(), openpyxl.Workbook()
-    if name == "a.zip":
-        with zipfile.ZipFile(packed, "w") as archive:
-            archive.write(SAMPLES / "sheet.csv", "sheet.csv")
-    else:
-        book.active.append(["text"])
-        book.save(packed)
-    with any_file(data, tmp_path / name, packed.getvalue()) as path:
+    with any_file(data, tmp_path / name, PACKED[name]) as path:
         for file in read_files(path):
             assert_sound(file)
 
