@@ -119,20 +119,42 @@ def test_dropout_keeps_its_share_and_the_mean():
     assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.7], abs=1e-4)
     for lane in range(4):
         assert dropped.flatten()[lane::4].mean() == pytest.approx(1, abs=0.02)
+    assert not torch.equal(dropout(ones), dropped)
     assert torch.equal(dropout.eval()(ones), ones)
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta", "camembert"])
-@pytest.mark.parametrize("attention", ["sdpa", "eager"])
-def test_packed_sequences_do_not_see_each_other(kind, attention):
+@pytest.mark.parametrize("has_gradients", [False, True])
+def test_packed_sequences_do_not_see_each_other(kind, has_gradients):
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2}
     config = transformers.AutoConfig.for_model(
         kind, vocab_size=30, num_hidden_layers=2, initializer_range=0.5, **sizes
     )
-    model = transformers.AutoModel.from_config(config, attn_implementation=attention).eval()
+    model = transformers.AutoModel.from_config(config).eval()
+    ids, mask = torch.randint(3, 30, (60, 40)), prefixes(60, 40, 40)
+    expected = model(input_ids=ids, attention_mask=mask.long(), output_hidden_states=True)
+    for depth, states in ((None, expected.last_hidden_state), (1, expected.hidden_states[1])):
+        with torch.set_grad_enabled(has_gradients):
+            found = encode_packed(model, ids, mask.long(), depth)
+        assert_close(found[mask], states[mask], atol=1e-4, rtol=0)
+
+
+@pytest.mark.skipif(not use_bfloat16("bfloat16", torch.device("cpu")), reason="no bfloat16 here")
+def test_packed_sequences_have_the_plain_gradients_in_bfloat16():
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    config = transformers.BertConfig(vocab_size=30, num_hidden_layers=2, **sizes)
+    model = transformers.BertModel(config).eval()
     ids, mask = torch.randint(3, 30, (20, 15)), prefixes(20, 15, 15)
-    expected = model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-    assert_close(encode_packed(model, ids, mask.long())[mask], expected[mask], atol=1e-4, rtol=0)
+    weights = torch.randn(20, 15, 32) * mask[..., None]
+
+    def gradients(states):
+        found = torch.autograd.grad((states * weights).sum(), list(model.encoder.parameters()))
+        return torch.cat([each.flatten() for each in found])
+
+    expected = gradients(model(input_ids=ids, attention_mask=mask.long()).last_hidden_state)
+    with torch.autocast("cpu", torch.bfloat16):
+        states = encode_packed(model, ids, mask.long())
+    assert (gradients(states) - expected).norm() < 0.03 * expected.norm()
 
 
 @pytest.mark.parametrize("rows", [1, 3])
