@@ -78,11 +78,12 @@ def test_alignment_learns_from_co_occurrence_alone():
 
 def test_nearest_is_csls():
     generator = np.random.default_rng(0)
-    queries, keys = (generator.normal(size=(rows, 6)).astype(np.float32) for rows in (600, 700))
+    queries, keys = (generator.normal(size=(rows, 6)).astype(np.float32) for rows in (600, 4000))
     one, other = (each - each.mean(0) for each in (queries, keys))
     cosines = one @ other.T / np.outer(*(np.linalg.norm(each, axis=1) for each in (one, other)))
     scores = 2 * cosines - np.sort(cosines, axis=0)[-10:].mean(0)
-    assert (nearest(queries, keys, 2) == np.argsort(-scores, axis=1)[:, :2]).all()
+    found = np.take_along_axis(scores, nearest(queries, keys, 2), axis=1)
+    assert found == pytest.approx(-np.sort(-scores, axis=1)[:, :2], abs=1e-5)
 
 
 def test_an_encoder_offers_its_whole_words(tiny_encoder):

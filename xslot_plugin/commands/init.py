@@ -37,6 +37,7 @@ from xslot_plugin.crosslingual.spaces import EncoderSpace, FileSpace
 from xslot_plugin.crosslingual.unlabelled import taught, unlabelled_text
 from xslot_plugin.data.pretrained import DEFAULT_ENCODER
 from xslot_plugin.data.vectors import WordVectors
+from xslot_plugin.modules.cpu.memory import tuned_memory
 from xslot_plugin.reports.faults import a_screen_of, unread_labels
 from xslot_plugin.reports.survey import survey
 from xslot_plugin.scaffold import recipes
@@ -114,7 +115,8 @@ def run(args: argparse.Namespace) -> None:
     space = FileSpace(WordVectors(project.vectors)) if args.vectors else EncoderSpace(encoder)
     if args.teacher is not None:
         project.text = taught(args.teacher, text)
-    project.dictionaries = with_induced(given, project.targets, train, text, space)
+    with tuned_memory():
+        project.dictionaries = with_induced(given, project.targets, train, text, space)
     if project.has_teacher:
         project.similar_words = similar_words(train, space)
         project.has_teacher = bool(project.similar_words.entries)
