@@ -15,6 +15,7 @@ from xslot.text.tokens import normalize_word
 from xslot.text.utterance import Utterance
 from xslot_plugin.crosslingual.alignment import link_chances
 from xslot_plugin.crosslingual.constrained import best_with_counts, count_states
+from xslot_plugin.crosslingual.edges import EdgeCosts, edge_scores
 
 _MAX_STATES = 1024  # As many as ten slots of different types have
 _MAX_LINKS = 10_000  # In one pair. A longer one is projected without alignment.
@@ -53,6 +54,10 @@ class Projector:
         for place, (source, own) in enumerate(translations):
             if len(source.tokens) * len(own.tokens) <= _MAX_LINKS:
                 by_language[own.language].append(place)
+        self._edges = {
+            language: EdgeCosts(translations[place].utterance for place in places)
+            for language, places in by_language.items()
+        }
         for places in by_language.values():
             pairs = [translations[place] for place in places]
             for place, pair, links in zip(places, pairs, _links(pairs), strict=True):
@@ -100,6 +105,8 @@ class Projector:
         starts = [start for start, _ in own.offsets]
         words = [bisect_right(starts, start) - 1 for start, _ in found.units.offsets]
         scores += evidence[words].repeat(2, axis=1)[:, 1:]
+        if own.language in self._edges:
+            scores += edge_scores(self._edges[own.language](found.units), len(names) // 2)
         return scores, chain.steps[np.ix_(tags, tags)]
 
 
