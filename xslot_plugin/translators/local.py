@@ -8,6 +8,7 @@ from xslot.errors import UserError
 from xslot.text.languages import primary_language
 from xslot.text.utterance import Utterance
 from xslot_plugin.data.pretrained import load_pretrained
+from xslot_plugin.modules.cpu.accelerate import accelerate
 from xslot_plugin.translators.names import language_name
 
 
@@ -23,6 +24,7 @@ class LocalTranslator:
         self._tokenizer = load_pretrained("AutoTokenizer", name)
         device = "cuda" if torch.cuda.is_available() else "cpu"
         self._model = load_pretrained("AutoModelForSeq2SeqLM", name).to(device).eval()
+        accelerate(self._model)
         self._target, self._prefix = target, prefix
 
     @torch.inference_mode()
