@@ -18,6 +18,13 @@ def test_training_prints_a_line_an_epoch_and_ends_with_what_to_do(tmp_path):
     assert "trainer.num_epochs = 2" in (tmp_path / "out.log").read_text(encoding="utf-8")
 
 
+def test_a_run_with_no_patience_prints_no_note_about_it(tmp_path):
+    changes = '{"trainer.num_epochs": 1, "trainer.patience": null}'
+    done = allennlp(*TRAIN, changes, "-s", tmp_path, env={})
+    assert (done.stdout + done.stderr).startswith("Epoch 1 of 1")
+    assert "patience" not in done.stdout + done.stderr
+
+
 def test_a_terminal_gets_one_bar(tmp_path):
     reading, writing = pty.openpty()
     command = [ALLENNLP, *TRAIN, SHORT, "-s", tmp_path]

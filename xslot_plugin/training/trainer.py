@@ -1,6 +1,7 @@
 import json
 import logging
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -60,6 +61,8 @@ class FastTrainer(GradientDescentTrainer):
         self._refuse_unknown_options(kwargs)
         if kwargs.pop("use_amp", False):
             precision = "bfloat16"
+        if kwargs.get("patience") is None:  # This never runs out either, and draws no warning.
+            kwargs["patience"] = sys.maxsize
         super().__init__(*args, **kwargs)
         if self._distributed and not isinstance(self.data_loader, UtteranceLoader):
             raise UserError('Distributed, the "xslot" trainer needs the "xslot" data loader.')
@@ -67,6 +70,7 @@ class FastTrainer(GradientDescentTrainer):
         # On a GPU, the casts cost a smaller network more than they save.
         is_worthwhile = has_transformer or precision != "auto" or self.cuda_device.type == "cpu"
         self._bfloat16 = use_bfloat16(precision, self.cuda_device) and is_worthwhile
+        self._validates_in_bfloat16 = self._bfloat16 and has_transformer
         logger.info("Training in %s", "bfloat16" if self._bfloat16 else "float32")
         self._validation_start = min(validation_start, 1)
         self._seed = torch.initial_seed()
@@ -214,10 +218,11 @@ class FastTrainer(GradientDescentTrainer):
     def _validation_loss(self, epoch: int) -> tuple[float, None, int]:
         """Runs outside DDP, so processes with uneven shards need not keep step."""
         self.model.eval()
-        losses = []
+        losses, device = [], self.cuda_device.type
         with self.averaged_weights():
             for batch in Tqdm.tqdm(self._validation_data_loader, disable=not self._primary):
-                output = self.model(**batch)
+                with torch.autocast(device, torch.bfloat16, enabled=self._validates_in_bfloat16):
+                    output = self.model(**batch)
                 if "loss" in output:
                     losses.append(output["loss"].item())
                 for callback in self._callbacks if self._reports_batches else ():
