@@ -132,11 +132,10 @@ def test_packed_sequences_do_not_see_each_other(kind, has_gradients):
     )
     model = transformers.AutoModel.from_config(config).eval()
     ids, mask = torch.randint(3, 30, (60, 40)), prefixes(60, 40, 40)
-    expected = model(input_ids=ids, attention_mask=mask.long(), output_hidden_states=True)
-    for depth, states in ((None, expected.last_hidden_state), (1, expected.hidden_states[1])):
-        with torch.set_grad_enabled(has_gradients):
-            found = encode_packed(model, ids, mask.long(), depth)
-        assert_close(found[mask], states[mask], atol=1e-4, rtol=0)
+    expected = model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+    with torch.set_grad_enabled(has_gradients):
+        found = encode_packed(model, ids, mask.long())
+    assert_close(found[mask], expected[mask], atol=1e-4, rtol=0)
 
 
 @pytest.mark.skipif(not use_bfloat16("bfloat16", torch.device("cpu")), reason="no bfloat16 here")

@@ -93,12 +93,12 @@ class Inducer:
         words = [word for word in listed if word not in self._counts]
         if not words or not self._common:
             return {}
-        rough, own = self._space.rough_words(words, language), self._common_vectors
+        rough, own = self._space.words(words, language), self._common_vectors
         # Encoding takes long, so a rarer word must first show that it may be near.
         likely = nearest(own[0], rough, _NEAR_WORDS, (self._ranks, np.arange(len(words)))).ravel()
         rows = np.union1d(np.arange(min(len(words), _ENCODED_WORDS)), likely)
         words = [words[row] for row in rows]
-        theirs = rough[rows], self._space.words(words, language)
+        theirs = rough[rows], self._space.texts(words, language)
         sources, targets = (np.hstack(list(map(centred, each))) for each in (own, theirs))
         near = nearest(sources, targets, count, (self._ranks, rows))
         found = {
@@ -124,7 +124,7 @@ class Inducer:
     @cached_property
     def _common_vectors(self) -> tuple[np.ndarray, np.ndarray]:
         words, language = self._common, self._language
-        return self._space.rough_words(words, language), self._space.words(words, language)
+        return self._space.words(words, language), self._space.texts(words, language)
 
 
 def _is_word(word: str) -> bool:

@@ -20,7 +20,6 @@ _HUB_NEIGHBOURS = 10
 _RARITY_COST, _GAP_COST = 0.02, 0.1  # Of a cosine, for each factor of e in a rank
 _SCORES_AT_ONCE = 1 << 20
 _COMMON_WORDS = 50_000
-_LAYERS_FOR_WORDS = 0.33  # The higher ones blur a word with others on its topic.
 
 
 class Space(Protocol):
@@ -28,9 +27,6 @@ class Space(Protocol):
         """Gives a vector of length 1, or 0, for each word or sentence."""
 
     def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
-        """Gives the vectors by which single words are best translated."""
-
-    def rough_words(self, words: Sequence[str], language: str | None) -> np.ndarray:
         """Gives rougher vectors, which are quick to get for a whole vocabulary."""
 
     def vocabulary(self, language: str) -> list[str]:
@@ -50,10 +46,6 @@ class EncoderSpace:
             return self._encoder(self._encoder.recased(texts))
 
     def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
-        with quick_precision(torch.device("cpu")):
-            return self._encoder(self._encoder.recased(words), _LAYERS_FOR_WORDS)
-
-    def rough_words(self, words: Sequence[str], language: str | None) -> np.ndarray:
         return self._encoder.without_context(words)
 
     def vocabulary(self, language: str) -> list[str]:
@@ -67,15 +59,10 @@ class FileSpace:
         self._vectors = vectors
 
     def texts(self, texts: Sequence[str], language: str | None) -> np.ndarray:
-        sums = [
-            self.rough_words(Utterance.from_text(text).tokens, language).sum(0) for text in texts
-        ]
+        sums = [self.words(Utterance.from_text(text).tokens, language).sum(0) for text in texts]
         return functional.normalize(torch.from_numpy(np.stack(sums))).numpy()
 
     def words(self, words: Sequence[str], language: str | None) -> np.ndarray:
-        return self.texts(words, language)
-
-    def rough_words(self, words: Sequence[str], language: str | None) -> np.ndarray:
         rows = [self._vectors.row(word, language, borrow=False) for word in words]
         return self._vectors.table[rows].astype(np.float32)
 

@@ -1,6 +1,5 @@
 """Aligned vectors for single words, from a multilingual Hugging Face encoder."""
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -32,17 +31,12 @@ class WordEncoder:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._model = load_encoder(name).to(self._device).eval()
         accelerate(self._model)
-        self._centres: dict[int, torch.Tensor] = {}
+        size = len(self.tokenizer)
+        sample = range(0, size, max(size // _REFERENCE_WORDS, 1))
+        self._centre = self._pooled([self.tokenizer.decode([each]) for each in sample]).mean(dim=0)
 
-    def __call__(self, words: Sequence[str], share_of_layers: float = 1.0) -> np.ndarray:
-        depth = math.ceil(share_of_layers * self._model.config.num_hidden_layers)
-        if depth not in self._centres:
-            size = len(self.tokenizer)
-            pieces = range(0, size, max(size // _REFERENCE_WORDS, 1))
-            sample = [self.tokenizer.decode([each]) for each in pieces]
-            self._centres[depth] = self._pooled(sample, depth).mean(dim=0)
-        centred = self._pooled(words, depth) - self._centres[depth]
-        return torch.nn.functional.normalize(centred).numpy()
+    def __call__(self, words: Sequence[str]) -> np.ndarray:
+        return torch.nn.functional.normalize(self._pooled(words) - self._centre).numpy()
 
     def recased(self, texts: Sequence[str]) -> list[str]:
         """Capitalises each text that then has fewer pieces, as `restore_case` does."""
@@ -79,7 +73,7 @@ class WordEncoder:
         return [each.ids for each in backend.encode_batch_fast(spaced, add_special_tokens=False)]
 
     @torch.no_grad()
-    def _pooled(self, words: Sequence[str], depth: int) -> torch.Tensor:
+    def _pooled(self, words: Sequence[str]) -> torch.Tensor:
         pieces = self.tokenizer(list(words), truncation=True, max_length=_MAX_PIECES)["input_ids"]
         order = sorted(range(len(words)), key=lambda index: len(pieces[index]))
         pooled = torch.empty(len(words), self._model.config.hidden_size)
@@ -90,9 +84,8 @@ class WordEncoder:
             mask = torch.arange(ids.size(1)) < torch.tensor([[len(pieces[row])] for row in rows])
             ids, mask = ids.to(self._device), mask.to(self._device)
             if can_pack(self._model, ids):
-                states = encode_packed(self._model, ids, mask, depth)
+                states = encode_packed(self._model, ids, mask)
             else:
-                inputs = {"input_ids": ids, "attention_mask": mask.long()}
-                states = self._model(**inputs, output_hidden_states=True).hidden_states[depth]
+                states = self._model(input_ids=ids, attention_mask=mask.long()).last_hidden_state
             pooled[rows] = sentence_vectors(states, mask).cpu()
         return pooled

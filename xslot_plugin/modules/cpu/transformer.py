@@ -37,13 +37,8 @@ def can_pack(model: PreTrainedModel, ids: Tensor) -> bool:
     return ids.is_cpu and model.config.model_type in TAKES_PAIR_MASKS
 
 
-def encode_packed(
-    model: PreTrainedModel, ids: Tensor, mask: Tensor, depth: int | None = None
-) -> Tensor:
-    """Equals the model's states after `depth` layers, or all, wherever `mask` is true.
-
-    That must be on a prefix of each row.
-    """
+def encode_packed(model: PreTrainedModel, ids: Tensor, mask: Tensor) -> Tensor:
+    """Equals the model's last hidden state wherever `mask`, true on a prefix of each row, is."""
     # In bfloat16, torch's fused attention takes as long as all the rest of a step.
     attention = "eager" if torch.is_autocast_enabled("cpu") else "sdpa"
     if model.config._attn_implementation != attention:
@@ -67,12 +62,9 @@ def encode_packed(
         token_type_ids=torch.zeros(shape, dtype=torch.long),
     ).to(bias.dtype)  # Under autocast, this spares every layer its casts to and from float32.
     rows = shape[0] if torch.is_grad_enabled() else max(_PIECES_AT_ONCE // shape[1], 1)
-    layers, blocks = list(model.encoder.layer)[:depth], []
-    for states, own_bias in zip(embedded.split(rows), bias.split(rows), strict=True):
-        for layer in layers:
-            states = layer(states, own_bias)
-        blocks.append(states)
-    return torch.nn.functional.embedding(places, torch.cat(blocks).flatten(0, 1)).float()
+    blocks = zip(embedded.split(rows), bias.split(rows), strict=True)
+    states = torch.cat([model.encoder(*block).last_hidden_state for block in blocks])
+    return torch.nn.functional.embedding(places, states.flatten(0, 1)).float()
 
 
 def _layout(lengths: list[int]) -> Layout:
