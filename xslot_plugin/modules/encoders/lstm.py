@@ -24,7 +24,8 @@ class LstmEncoder(BidirectionalEncoder):
         """Shape: from (batch, tokens, input_dim) to (batch, tokens, 2 * hidden_size)"""
         mask = mask_or_all(inputs, mask)
         if inputs.is_cuda:
-            # Autocast gives cuDNN's LSTM float16, whose small gradients would be lost unscaled.
+            # torch 2.16 gives cuDNN autocast's type, but an older one may force float16, whose
+            # small gradients would be lost unscaled.
             with torch.autocast("cuda", enabled=False):
                 return self._encode(inputs.float(), mask)
         if torch.is_autocast_enabled("cpu"):
