@@ -160,13 +160,14 @@ class UtteranceLoader(DataLoader):
         utterances = [self._augmented(self._pool[row], generator) for row in rows]
         batch = self._batcher.labelled(utterances)
         metadata = batch.pop("metadata")  # Holds no tensors, and is slow to walk.
-        for each, row in zip(metadata, rows, strict=True):
-            each["unaugmented"] = self._pool[row].text
+        for each, row, changed in zip(metadata, rows, utterances, strict=True):
+            if changed.intent == self._pool[row].intent:  # Otherwise it means something else now.
+                each["unaugmented"] = self._pool[row].text
         return {**move_to_device(batch, self._device), "metadata": metadata}
 
     def _augmented(self, utterance: Utterance, generator: random.Random) -> Utterance:
         for augment in self.augmenters:
-            if generator.random() < augment.rate:
+            if augment.rate and generator.random() < augment.rate:
                 utterance = augment(utterance, generator)
         return utterance
 

@@ -21,6 +21,7 @@ def load_pretrained(loader: str, name: str, **options: Any) -> Any:
     import transformers
 
     logging.getLogger("httpx").setLevel(logging.WARNING)  # Else each request is logged.
+    logging.getLogger("transformers.modeling_utils").addFilter(_is_worth_showing)
     if is_calm():
         from huggingface_hub.utils import enable_progress_bars
 
@@ -37,6 +38,13 @@ def load_pretrained(loader: str, name: str, **options: Any) -> Any:
             f"The encoder {name!r} could not be loaded. Check its name and the network, or name "
             f"a folder that holds it. ({cause})"
         ) from error
+
+
+def _is_worth_showing(record: logging.LogRecord) -> bool:
+    """Hides a load report that lists only weights that we never use, such as a model's own head."""
+    report = record.getMessage()
+    faults = re.findall(r"^(\S+) *\|.*(?:MISSING|MISMATCH|CONVERSION)", report, re.MULTILINE)
+    return "LOAD REPORT" not in report or any("pooler." not in name for name in faults)
 
 
 def load_encoder(

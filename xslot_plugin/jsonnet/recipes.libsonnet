@@ -28,7 +28,11 @@ local for_real_text = {
   },
   data_loader+: {
     upsample: 0.25,
-    augment: [{ type: 'xslot_retokenize', rate: 0.5 }, { type: 'xslot_punctuation', rate: 0.5 }] + (
+    augment: [
+      { type: 'xslot_negation', rate: 0.5 },
+      { type: 'xslot_retokenize', rate: 0.5 },
+      { type: 'xslot_punctuation', rate: 0.5 },
+    ] + (
       if this.code_switching == null then []
       else [{ type: 'xslot_code_switch', word_rate: 0.8 } + this.switching + this.code_switching]
     ),

@@ -46,6 +46,8 @@ class VaryValues(Augmenter):
             return "".join(_of_same_kind(character, random) for character in value)
         if label in self._name_labels and _NAME.fullmatch(value):
             surname = random.choice(_PARTICLES) + _word(random).title()
+            if random.random() < 0.2:
+                surname += f"-{_word(random).title()}"
             return f"{value.split()[0]} {surname}" if random.random() < 0.6 else surname
         return re.sub(r"[0-9]+", lambda digits: _number(digits[0], random), value)
 
