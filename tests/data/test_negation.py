@@ -51,8 +51,9 @@ def test_a_negated_row_is_not_anchored_to_its_source(tmp_path):
         "text,intent\n" + "correct,affirm\n" * 30 + "not [now](time),deny\n"
     )
     config = demo_config() | {"train_data_path": f"en={tmp_path}/en.csv"}
-    config["data_loader"]["augment"] = [{"type": "xslot_negation", "rate": 1}]
     _, loader = build(config)
+    loader.augmenters = [negate := Negation(rate=1)]
+    negate.study(loader.utterances)
     rows = [each for batch in loader for each in batch["metadata"]]
     found = {(each["utterance"].intent, each.get("unaugmented")) for each in rows}
     assert found == {("affirm", "correct"), ("deny", "not now"), ("deny", None)}
