@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -24,7 +25,8 @@ def changes(utterance, *intents):
 def test_only_the_negation_tells_a_refusal_from_an_agreement(yes, no):
     made = changes(row("correct", yes), yes, no, "greet")
     assert made["that isn't correct"] == no and made["that is correct"] == yes
-    assert all((intent == no) == ("not" in text or "n't" in text) for text, intent in made.items())
+    refusal = re.compile("not|n't|wrong|incorrect|false")
+    assert all((intent == no) == bool(refusal.search(text)) for text, intent in made.items())
 
 
 @pytest.mark.parametrize(

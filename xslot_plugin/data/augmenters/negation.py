@@ -21,6 +21,9 @@ _OPENINGS = (
     ("this looks", "this doesn't look"),
     ("I think that's", "I don't think that's"),
 )
+# A sentence encoder puts opposites close together.
+_VERDICTS = (("right", "wrong"), ("correct", "incorrect"), ("true", "false"))
+_VERDICT_SHARE = 0.2
 
 
 @Augmenter.register("xslot_negation")
@@ -45,8 +48,10 @@ class Negation(Augmenter):
             or _NEGATED.search(utterance.text)
         ):
             return utterance
-        refuses = random.randrange(2)
-        words = [*random.choice(_OPENINGS)[refuses].split(), *utterance.tokens]
+        refuses, opening = random.randrange(2), random.choice(_OPENINGS)
+        words = [*opening[refuses].split(), *utterance.tokens]
+        if random.random() < _VERDICT_SHARE:
+            words = [*opening[0].split(), random.choice(_VERDICTS)[refuses]]
         intent = self._no[0] if refuses else utterance.intent
         made = Utterance.from_tokens(words, language=utterance.language)
         return replace(made, slots=utterance.slots, intent=intent)
