@@ -21,7 +21,8 @@ from processes import write_lines
 from xslot.formats import json_lines
 from xslot.formats.reading import read_files
 
-LANGUAGES, ROWS, SWAPPED = ("de", "tr", "ja"), 200, 0.05
+ROWS, SWAPPED = 200, 0.05
+LANGUAGES = {"massive": ("de", "tr", "ja"), "massive-10": ("de", "fr", "th")}
 ENGLISH = {"massive": massive("train", "en"), "massive-10": accuracy.TEN_SHOT}
 
 
@@ -36,8 +37,8 @@ def suggest(archive, data, count, output):
 
 
 def labelled_options(folder, english, archive, method, seed):
-    options = accuracy.massive_english(ENGLISH[english])
-    for code in LANGUAGES:
+    options = accuracy.massive_english(ENGLISH[english], LANGUAGES[english])
+    for code in LANGUAGES[english]:
         pool = training_rows(code)
         chosen = random.Random(seed).sample(pool, ROWS)
         if method == "suggested":
@@ -71,7 +72,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
     parser.add_argument("--english", choices=ENGLISH, default="massive")
     args = parser.parse_args()
-    tests = [massive("test", code) for code in LANGUAGES]
+    tests = [massive("test", code) for code in LANGUAGES[args.english]]
     for part in args.parts:
         for seed in args.seeds:
             model = args.folder / f"{args.english}/default/{seed}/model.tar.gz"

@@ -152,7 +152,9 @@ def test_text_follows_no_redirect_and_no_proxy(server, tmp_path, monkeypatch):
     assert [path for path, *_ in server.calls] == ["/v1/chat/completions"]
 
 
-def test_a_local_model_gets_its_prefix_and_no_marks(server, tiny_encoder, tmp_path, monkeypatch):
+@pytest.fixture
+def run_t5(server, tiny_encoder, tmp_path, monkeypatch):
+    """Runs `translate` with a model that gives `reply(text)`, and lists each batch's texts."""
     from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
     tokenizer, asked = AutoTokenizer.from_pretrained(tiny_encoder), []
@@ -162,13 +164,29 @@ def test_a_local_model_gets_its_prefix_and_no_marks(server, tiny_encoder, tmp_pa
     for part in (tokenizer, T5ForConditionalGeneration(config)):
         part.save_pretrained(tmp_path / "t5")
 
-    def generate(model, input_ids, **options):
-        asked.extend(tokenizer.batch_decode(input_ids, skip_special_tokens=True))
-        return tokenizer(["the alarm"] * len(input_ids), return_tensors="pt")["input_ids"]
+    def run(reply):
+        def generate(model, input_ids, max_length, **options):
+            asked.append(tokenizer.batch_decode(input_ids, skip_special_tokens=True))
+            replies = tokenizer(list(map(reply, asked[-1])), return_tensors="pt", padding=True)
+            return replies["input_ids"][:, :max_length]
 
-    monkeypatch.setattr(T5ForConditionalGeneration, "generate", generate)
-    allennlp_here(
-        "xslot", "translate", "en=en.csv", "--target", "de", "--model", "t5", cwd=tmp_path
-    )
+        monkeypatch.setattr(T5ForConditionalGeneration, "generate", generate)
+        options = "--target", "de", "--model", "t5"
+        allennlp_here("xslot", "translate", "en=en.csv", *options, cwd=tmp_path)
+        return asked
+
+    return run
+
+
+def test_a_local_model_gets_its_prefix_and_no_marks(run_t5, tmp_path):
+    (asked,) = run_t5(lambda text: "the alarm")
     assert "translate english to german order soup" in asked
     assert table(tmp_path) == dict.fromkeys(ROWS, "the alarm")
+
+
+def test_only_long_replies_get_more_room_and_none_is_kept_cut_off(run_t5, tmp_path):
+    def reply(text):
+        return "a " * (500 if "soup" in text else 36 if "cold" in text else 1)
+
+    assert list(map(len, run_t5(reply))) == [4, 2]
+    assert [len(table(tmp_path)[row].split()) for row in ROWS] == [0, 1, 36, 1]

@@ -68,7 +68,7 @@ def _fill_batch(table: TranslationTable, translate: Translator, rows: list[Utter
 def _checked(source: Utterance, reply: str | None) -> str:
     """Gives the text to keep. It loses marks that are not the source's, to be projected later."""
     if reply is None:
-        raise RowError("the reply was not in the form asked for")
+        raise RowError("the reply was cut off, or not in the form asked for")
     try:
         row = unmarked(" ".join(reply.split()), source, None)
     except RowError:

@@ -37,13 +37,28 @@ class LocalTranslator:
             self._tokenizer.src_lang = self._code(source)[0]
             options["forced_bos_token_id"] = self._code(self._target)[1]
         texts = [f"{prefix or ''}{row.text}" for row in rows]
+        longest = max(map(len, self._tokenizer([row.text for row in rows])["input_ids"]))
+        replies: list[str | None] = [None] * len(rows)
+        # One row that repeats itself would keep the whole batch running to the last limit.
+        for limit in (3 * longest // 2 + 4, 3 * longest + 25):
+            if waiting := [place for place, reply in enumerate(replies) if reply is None]:
+                found = self._generate([texts[place] for place in waiting], limit, options)
+                for place, reply in zip(waiting, found, strict=True):
+                    replies[place] = reply
+        return replies
+
+    def _generate(self, texts: list[str], limit: int, options: dict[str, int]) -> list[str | None]:
+        """Gives None for a text whose translation reaches `limit` pieces, and so may be cut off."""
         inputs = self._tokenizer(texts, return_tensors="pt", padding=True).to(self._model.device)
-        limit = 3 * inputs["input_ids"].size(1) + 10
         outputs = self._model.generate(**inputs, **options, max_length=limit, do_sample=False)
         decoded = self._tokenizer.batch_decode(outputs, skip_special_tokens=True)
         # A piece that the model cannot write would leave a hole in the text.
         has_hole = (outputs == (self._tokenizer.unk_token_id or -1)).any(dim=1).tolist()
-        return ["" if hole else text for text, hole in zip(decoded, has_hole, strict=True)]
+        is_cut = (outputs[:, limit - 1 :] != self._tokenizer.pad_token_id).any(dim=1).tolist()
+        return [
+            None if cut else "" if hole else text
+            for text, hole, cut in zip(decoded, has_hole, is_cut, strict=True)
+        ]
 
     def _code(self, language: str) -> tuple[str, int]:
         """Finds a multilingual model's own code for a language, and the id of its token."""
