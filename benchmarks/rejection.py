@@ -50,7 +50,8 @@ if __name__ == "__main__":
     parser.add_argument("data", help="English rows with intents")
     args = parser.parse_args()
     predictor = Predictor.from_path(args.archive)
-    rows = RANDOM.sample([row for file in read_files(args.data) for row in file.utterances], ROWS)
+    rows = [row for file in read_files(args.data) for row in file.utterances]
+    rows = RANDOM.sample(rows, min(len(rows), ROWS))
     for name, change in CHANGES.items():
         requests = [{"text": change(row), "language": row.language} for row in rows]
         results = list(zip(rows, predictor.predict_batch_json(requests), strict=True))

@@ -57,7 +57,10 @@ def main():
                 slots.append((slot["confidence"], key in gold))
         f1 = 2 * sum(right for _, right in slots) / (len(slots) + sum(map(len, golds)))
         accuracy = np.mean([right for _, right in intents])
-        errors = f"{calibration(slots)['error']:10.3f}{calibration(intents)['error']:12.3f}"
+        slot_error, intent_error = (
+            calibration(each)["error"] if each else np.nan for each in (slots, intents)
+        )
+        errors = f"{slot_error:10.3f}{intent_error:12.3f}"
         print(f"{name:14}{100 * f1:7.2f}{100 * accuracy:9.2f}{errors}")
 
 

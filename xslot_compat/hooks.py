@@ -12,6 +12,7 @@ Place = Literal[
     "create_serialization_dir",
     "archive_model",
     "load_dataset_readers",
+    "load_model",
     "extend_vocabulary",
     "prepare_global_logging",
     "tqdm",

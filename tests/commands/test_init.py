@@ -226,9 +226,11 @@ def test_an_accurate_model_teaches_a_fast_one(tiny_encoder, tmp_path):
     assert "Not measured: es," in done.stdout
     assert "mit" in next((tmp_path / "run/xslot").glob("encoder-*/LICENCES.json")).read_text()
     shutil.rmtree(tmp_path / "big")
+    from_folder = Predictor.from_path(tmp_path / "run")
 
     init("small", tiny_encoder, "--teacher", "run/model.tar.gz", *data, cwd=tmp_path)
     teacher = Predictor.from_path(tmp_path / "run/model.tar.gz")
+    assert from_folder.predict("sopa", "es") == teacher.predict("sopa", "es")
     wanted = [
         (each["tags"], each["intent"]["label"])
         for each in teacher.predict_batch_json([{"text": row.text} for row in spanish])

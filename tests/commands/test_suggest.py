@@ -6,6 +6,7 @@ from xslot.formats import json_lines
 from xslot.inference.prediction import Guess, Prediction
 from xslot.text.utterance import Utterance
 from xslot_plugin.suggestions.choosing import choose
+from xslot_plugin.suggestions.folds import cross_predicted
 
 
 def listed(folder):
@@ -71,3 +72,10 @@ def test_training_rows_are_judged_by_models_without_them(
     done = allennlp_here("xslot", "suggest", demo_archive, "rows.jsonl", *options, cwd=tmp_path)
     assert "Training model 3 of 3" in done.stdout
     assert {row["place"]: row["problem"] for row in listed(tmp_path)}.items() >= expected.items()
+
+
+def test_a_fine_tuned_model_judges_its_fold(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("xslot_plugin.suggestions.folds._SHARE_OF_EPOCHS", 0)
+    rows = read(FIXTURES / "train-en.conllu")
+    first = next(cross_predicted(rows, "accurate", str(tiny_encoder), n_best=1))
+    assert first.utterance in rows and first.intent.value in {row.intent for row in rows}

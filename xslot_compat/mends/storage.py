@@ -44,6 +44,12 @@ def check_the_format_first(archival: Any) -> None:
     )
 
 
+@mends("models.archival")
+def tell_when_weights_follow(archival: Any) -> None:
+    """A part cannot tell that it is built only to be given saved weights, and fetches its own."""
+    archival._load_model = hookable("load_model", archival._load_model)
+
+
 @mends("common.file_utils")
 def open_local_files_without_a_cache(file_utils: Any) -> None:
     """Opening any file makes a cache folder, which fails where the home folder is unwritable."""

@@ -17,6 +17,7 @@ from allennlp.common import Params
 from xslot.files.atomic import atomic_write
 from xslot.files.store import (
     FOLDER,
+    LOADING,
     SETTINGS_FOLDER,
     open_store,
     stored_name,
@@ -58,6 +59,13 @@ def check_format_first(stock: Callable[..., Any], config: Params, serialization_
     else:
         speak_up()
     return stock(config, serialization_dir)
+
+
+@hook("load_model")
+def load_without_sources(stock: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """Lets a run's folder load as an archive does, with no need of the pretrained encoder."""
+    with LOADING.set(True):
+        return stock(*args, **options)
 
 
 def write_archive(folder: Path, weights: Path, target: Path) -> None:

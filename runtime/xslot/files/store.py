@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ FOLDER = "xslot"
 FORMAT_VERSION = 2
 SETTINGS_FOLDER = ".stored"  # In a run: the settings that each stored folder is named for.
 _WEIGHTS_FOLLOW = ".continued"
+LOADING = ContextVar("LOADING", default=False)  # A model, from an archive or a run's folder
 
 
 def open_store(serialization_dir: str) -> Path:
@@ -81,6 +83,6 @@ def bring_store(archive_folder: Path, run: Path, *, with_weights: bool) -> None:
 def weights_follow(serialization_dir: str | None) -> bool:
     """Tells whether the model that is being built will be given an archive's weights."""
     marks = ("weights.th", _WEIGHTS_FOLLOW)
-    return serialization_dir is not None and any(
-        Path(serialization_dir, mark).exists() for mark in marks
+    return serialization_dir is not None and (
+        LOADING.get() or any(Path(serialization_dir, mark).exists() for mark in marks)
     )
