@@ -22,10 +22,11 @@ def changes(utterance, *intents):
 @pytest.mark.parametrize(
     ("yes", "no"), [("affirm", "deny"), ("AMAZON.YesIntent", "AMAZON.NoIntent"), ("Yes", "No")]
 )
-def test_only_the_negation_tells_a_refusal_from_an_agreement(yes, no):
+def test_each_made_up_row_has_the_intent_that_it_means(yes, no):
     made = changes(row("correct", yes), yes, no, "greet")
     assert made["that isn't correct"] == no and made["that is correct"] == yes
-    refusal = re.compile("not|n't|wrong|incorrect|false")
+    assert [made.pop(idiom) for idiom in ("no problem", "why not", "not bad")] == [yes] * 3
+    refusal = re.compile("no|n't|wrong|incorrect|false")
     assert all((intent == no) == bool(refusal.search(text)) for text, intent in made.items())
 
 

@@ -23,7 +23,9 @@ _OPENINGS = (
 )
 # A sentence encoder puts opposites close together.
 _VERDICTS = (("right", "wrong"), ("correct", "incorrect"), ("true", "false"))
-_VERDICT_SHARE = 0.2
+# These agree, though they hold a negation.
+_IDIOMS = (("no problem", "no way"), ("why not", "of course not"), ("not bad", "not good"))
+_VERDICT_SHARE, _IDIOM_SHARE = 0.2, 0.15
 
 
 @Augmenter.register("xslot_negation")
@@ -50,8 +52,10 @@ class Negation(Augmenter):
             return utterance
         refuses, opening = random.randrange(2), random.choice(_OPENINGS)
         words = [*opening[refuses].split(), *utterance.tokens]
-        if random.random() < _VERDICT_SHARE:
+        if (draw := random.random()) < _VERDICT_SHARE:
             words = [*opening[0].split(), random.choice(_VERDICTS)[refuses]]
+        elif draw < _VERDICT_SHARE + _IDIOM_SHARE:
+            words = random.choice(_IDIOMS)[refuses].split()
         intent = self._no[0] if refuses else utterance.intent
         made = Utterance.from_tokens(words, language=utterance.language)
         return replace(made, slots=utterance.slots, intent=intent)
