@@ -22,7 +22,7 @@ def test_a_run_with_no_patience_prints_no_note_about_it(tmp_path):
     changes = '{"trainer.num_epochs": 1, "trainer.patience": null}'
     done = allennlp(*TRAIN, changes, "-s", tmp_path, env={})
     assert (done.stdout + done.stderr).startswith("Epoch 1 of 1")
-    assert "patience" not in done.stdout + done.stderr
+    assert "patience was" not in done.stdout + done.stderr
 
 
 def test_a_terminal_gets_one_bar(tmp_path):

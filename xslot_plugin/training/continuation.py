@@ -51,7 +51,7 @@ _NOT_INHERITED = {
     ),
     *("xslot_code_switch", "xslot_self_training", "xslot_teacher", "xslot_projection"),
 }
-_MAX_REHEARSED = 4.0  # Made-up rows in an epoch, for each real one.
+_MAX_REHEARSED = 16.0  # Made-up rows in an epoch, for each real one.
 Json = dict[str, Any]
 
 

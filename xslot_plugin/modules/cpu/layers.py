@@ -1,6 +1,5 @@
 """torch's layers, with the same weights and function, made quicker on a CPU."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -11,17 +10,17 @@ _LEVELS = 1 << 16
 
 
 class QuickDropout(nn.Dropout):
-    """Draws one number for four elements, from a quicker generator that torch's own seeds."""
+    """Draws one random number for four elements, where torch draws one for each."""
 
     def forward(self, inputs: Tensor) -> Tensor:
         dropped = round(self.p * _LEVELS)
         if not (self.training and inputs.is_cpu and 0 < dropped < _LEVELS):
             return super().forward(inputs)
         count = inputs.numel()
-        bits = np.random.SFC64(int(torch.randint(1 << 62, ()))).random_raw(-(-count // 4))
-        kept = torch.from_numpy((bits.view(np.uint16)[:count] >= dropped).view(np.uint8))
+        bits = torch.empty(-(-count // 4), dtype=torch.int64).random_(-(1 << 63), None)
+        kept = bits.view(torch.int16)[:count].view(inputs.shape) >= dropped - _LEVELS // 2
         # The scale stays out of the mask, where bfloat16 would round it.
-        return inputs * kept.view(inputs.shape).to(inputs.dtype) * (_LEVELS / (_LEVELS - dropped))
+        return inputs * kept.to(inputs.dtype) * (_LEVELS / (_LEVELS - dropped))
 
 
 class QuickLinear(nn.Linear):
