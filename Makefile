@@ -4,7 +4,8 @@ INSTALLED := .venv/.installed
 LINT_IMPORTS := .venv/import-linter/bin/lint-imports
 
 # Of the gigabytes that torch brings, little is ever imported. So bytecode is made on first use.
-INSTALL := install --quiet --no-compile
+OPTIONS := --quiet --no-compile
+INSTALL := $(BIN)/pip install --no-warn-conflicts
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint gpu-check
@@ -14,14 +15,14 @@ install: $(INSTALLED)
 # AllenNLP's own pins cannot be met, so setup.cfg lists its needs and it comes without them.
 $(INSTALLED): setup.cfg setup.py constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip $(INSTALL) --no-warn-conflicts -c constraints.txt -e '.[dev]'
-	$(BIN)/pip $(INSTALL) --no-deps allennlp==2.10.1 allennlp-models==2.10.1
+	$(INSTALL) $(OPTIONS) -c constraints.txt -e '.[dev]'
+	$(INSTALL) $(OPTIONS) --no-deps allennlp==2.10.1 allennlp-models==2.10.1
 	touch $@
 
 # It needs a newer rich than AllenNLP's cached_path allows, and so an environment of its own.
 $(LINT_IMPORTS): constraints.txt | $(INSTALLED)
 	$(PYTHON) -m venv .venv/import-linter
-	.venv/import-linter/bin/pip $(INSTALL) -c constraints.txt import-linter
+	.venv/import-linter/bin/pip install $(OPTIONS) -c constraints.txt import-linter
 	touch $@
 
 demo: $(INSTALLED)

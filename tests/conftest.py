@@ -9,6 +9,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Each worker has a core.
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 from tests.helpers import FIXTURES, ROOT, allennlp
@@ -33,10 +34,13 @@ def _seeded_at_root(monkeypatch):
 @pytest.fixture(scope="session")
 def demo_run(tmp_path_factory):
     """The demo, trained by the real program on files that are then deleted."""
-    folder = tmp_path_factory.mktemp("demo")
-    shutil.copytree(FIXTURES, folder / "fixtures")
-    allennlp("train", ROOT / "training_configs/demo.jsonnet", "-s", "run", cwd=folder)
-    shutil.rmtree(folder / "fixtures")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    with FileLock(f"{folder}.lock"):  # The workers share one run.
+        if not folder.exists():
+            shutil.copytree(FIXTURES, folder / "fixtures")
+            allennlp("train", ROOT / "training_configs/demo.jsonnet", "-s", "run", cwd=folder)
+            shutil.rmtree(folder / "fixtures")
     return folder / "run"
 
 

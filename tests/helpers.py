@@ -40,11 +40,12 @@ needs_data = pytest.mark.skipif(not (DATA / "schuster").exists(), reason="data/ 
 def allennlp(*arguments, fails=False, cwd=ROOT, stdin=None, env=None):
     """Runs the real program. A failure must be a message, not a traceback.
 
-    With an `env`, even an empty one, it starts cold, as libraries read theirs when they load.
+    With an `env`, even an empty one, it starts cold, as libraries read theirs when they load,
+    and so do its distributed workers.
     """
     command = [ALLENNLP, *map(str, arguments)]
     if env is None:
-        done = run_forked(command, cwd, stdin, timeout=600)
+        done = run_forked(command, cwd, stdin)
     else:
         options = {"capture_output": True, "encoding": "utf-8", "timeout": 600}
         done = subprocess.run(command, cwd=cwd, input=stdin, env=os.environ | env, **options)

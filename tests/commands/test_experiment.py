@@ -2,15 +2,16 @@ import csv
 import json
 import shutil
 import signal
-import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
-from tests.helpers import ALLENNLP, FIXTURES, ROOT, allennlp, demo_config
+from tests.forked import Forked
+from tests.helpers import ALLENNLP, FIXTURES, ROOT, allennlp, allennlp_here, demo_config
 from xslot.errors import UserError
-from xslot_plugin.experiments import fingerprints
+from xslot_plugin.experiments import fingerprints, scheduler
 from xslot_plugin.experiments.jobs import jobs_of
 from xslot_plugin.experiments.plan import read_plan
 from xslot_plugin.experiments.results import Result
@@ -29,7 +30,7 @@ def small(**changes):
     return config | changes
 
 
-def test_an_interrupted_experiment_with_a_failing_run(tmp_path):
+def test_an_interrupted_experiment_with_a_failing_run(tmp_path, monkeypatch):
     variants = [
         {"name": "source", "config": small(), "seeds": [1], "sizes": None},
         {"name": "alone", "config": small()},
@@ -39,14 +40,16 @@ def test_an_interrupted_experiment_with_a_failing_run(tmp_path):
     ]
     plan = write_plan(tmp_path, variants, seeds=[1, 2], sizes={"language": "es", "rows": [10]})
     command = ["xslot", "experiment", plan, "-s", tmp_path / "out", "--cores", 2]
-    with subprocess.Popen([ALLENNLP, *map(str, command)], cwd=ROOT) as process:
-        while process.poll() is None and not list(tmp_path.glob("out/runs/*/predictions.jsonl")):
-            time.sleep(0.1)
-        process.send_signal(signal.SIGTERM)
+    process = Forked([ALLENNLP, *command], None, None, None)
+    while process.poll() is None and not list(tmp_path.glob("out/runs/*/predictions.jsonl")):
+        time.sleep(0.1)
+    process.send_signal(signal.SIGTERM)
+    process.wait()
     finished = {
         path: path.stat().st_mtime for path in tmp_path.glob("out/runs/*/predictions.jsonl")
     }
-    assert "3 of 8 runs failed" in allennlp(*command, fails=True).stderr
+    monkeypatch.setattr(scheduler, "subprocess", SimpleNamespace(Popen=Forked, DEVNULL=None))
+    assert "3 of 8 runs failed" in allennlp_here(*command, fails=True).stderr
     assert finished and all(path.stat().st_mtime == when for path, when in finished.items())
 
     with (tmp_path / "out/results.csv").open() as file:

@@ -1,6 +1,8 @@
 import csv
 from dataclasses import replace
+from types import SimpleNamespace
 
+from tests.forked import run_forked
 from tests.helpers import FIXTURES, allennlp, allennlp_here, read, written
 from xslot.formats import json_lines
 from xslot.inference.prediction import Guess, Prediction
@@ -67,6 +69,8 @@ def test_training_rows_are_judged_by_models_without_them(
     demo_archive, tiny_encoder, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("xslot_plugin.suggestions.folds._SHARE_OF_EPOCHS", 0.15)
+    forking = SimpleNamespace(run=lambda command, cwd, **_: run_forked(command, cwd))
+    monkeypatch.setattr("xslot_plugin.suggestions.folds.subprocess", forking)
     expected = spoilt(read(FIXTURES / "train-en.conllu"), tmp_path)
     options = "-n", 5, "--encoder", tiny_encoder
     done = allennlp_here("xslot", "suggest", demo_archive, "rows.jsonl", *options, cwd=tmp_path)

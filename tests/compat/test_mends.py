@@ -150,7 +150,7 @@ def test_sparse_gradients_are_clipped(option, tmp_path):
 def test_span_f1_is_summed_over_processes(tmp_path):
     config = stock_project(tmp_path, num_epochs=1) | {"distributed": {"cuda_devices": [-1, -1]}}
     del config["trainer"]["cuda_device"]
-    allennlp("train", write_config(config, tmp_path), "-s", tmp_path / "run")
+    allennlp("train", write_config(config, tmp_path), "-s", tmp_path / "run", env={})
     output = tmp_path / "scores.json"
     allennlp(
         "evaluate", tmp_path / "run/model.tar.gz", tmp_path / "tagged.txt", "--output-file", output

@@ -52,7 +52,7 @@ def run(request, tiny_encoder, tmp_path_factory):
     for config in sources.glob("project/*.jsonnet"):
         config.write_text(config.read_text() + CHANGES)
     config = sources / "project/experiment.jsonnet"
-    allennlp("train", config, "-s", folder / "run", env={"OMP_NUM_THREADS": "1"})
+    allennlp("train", config, "-s", folder / "run")
     shutil.rmtree(sources)
     shutil.rmtree(folder / "run/source", ignore_errors=True)
     return folder / "run"

@@ -1,14 +1,16 @@
 import resource
 import shutil
 import signal
-import subprocess
+import tempfile
 import time
+from contextlib import contextmanager
 
 import pytest
 import torch
 from allennlp.models import load_archive
 from allennlp.training import TrainerCallback
 
+from tests.forked import Forked
 from tests.helpers import (
     ALLENNLP,
     FIXTURES,
@@ -102,21 +104,19 @@ def unbroken(tmp_path_factory):
     return path, folder / "run"
 
 
+@contextmanager
 def train_until(config, run, pattern):
-    """The process of a run that has just written a file."""
-    command = [ALLENNLP, "train", config, "-s", run, "--recover"]
-    process = subprocess.Popen(
-        command,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        # A shell's background jobs ignore Ctrl-C, and so would their children.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while not any(run.glob(pattern)):
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.005)
-    return process
+    """Gives the process of a run that has just written a file, and what it writes to stderr."""
+    with tempfile.NamedTemporaryFile("w+") as errors:
+        process = Forked([ALLENNLP, "train", config, "-s", run, "--recover"], None, None, errors)
+        try:
+            while not any(run.glob(pattern)):
+                assert process.poll() is None, errors.read()
+                time.sleep(0.005)
+            yield process, errors
+        finally:
+            process.kill()
+            process.wait()
 
 
 def assert_recovers(config, run, unbroken_run):
@@ -128,19 +128,18 @@ def assert_recovers(config, run, unbroken_run):
 def test_kills_at_the_start_in_an_epoch_and_after_the_last(unbroken, tmp_path):
     config, whole = unbroken
     for moment in ("config.json", "model_state_e2_b5.th", "model_state_e4_b0.th"):
-        process = train_until(config, tmp_path, moment)
-        process.kill()
-        process.communicate()
+        with train_until(config, tmp_path, moment) as (process, _):
+            process.kill()
     assert_recovers(config, tmp_path, whole)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_full_disk_is_named_and_leaves_the_last_checkpoint(unbroken, tmp_path):
     config, whole = unbroken
-    process = train_until(config, tmp_path, "model_state_e0_b5.th")
-    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
-    errors = process.communicate()[1]
-    assert process.returncode == 1 and "The disk is full" in errors and "Traceback" not in errors
+    with train_until(config, tmp_path, "model_state_e0_b5.th") as (process, stderr):
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
+        status, errors = process.wait(), stderr.read()
+    assert status == 1 and "The disk is full" in errors and "Traceback" not in errors
     assert [torch.load(each) for each in tmp_path.glob("model_state_*")]
     assert_recovers(config, tmp_path, whole)
 
@@ -197,15 +196,13 @@ def test_a_run_that_learnt_nothing_starts_again_on_mended_data(tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_run_has_its_folder_alone_and_leaves_no_archive_if_stopped(stop, unbroken, tmp_path):
     config, _ = unbroken
-    process = train_until(config, tmp_path, "model_state_e1_b5.th")
-    try:
+    with train_until(config, tmp_path, "model_state_e1_b5.th") as (process, stderr):
         process.send_signal(signal.SIGSTOP)
         for option in ("--force", "--recover"):
             done = allennlp_here("train", config, "-s", tmp_path, option, fails=True)
             assert "another run is using it" in done.stderr
-    finally:
         process.send_signal(stop)
         process.send_signal(signal.SIGCONT)
-        errors = process.communicate()[1]
-    assert process.returncode and "--recover" in errors and "Traceback" not in errors
+        status, errors = process.wait(), stderr.read()
+    assert status and "--recover" in errors and "Traceback" not in errors
     assert [each.name for each in tmp_path.glob("*.tar.gz")] == ["unfinished.tar.gz"]
