@@ -1,6 +1,6 @@
-"""Runs a Python program in a new process that has torch and transformers loaded already.
+"""Runs a Python program in a new process that has the large libraries loaded already.
 
-Importing those two takes most of a short command's time. All of AllenNLP and xslot load afresh.
+Importing those takes most of a short command's time. All of AllenNLP and xslot load afresh.
 """
 
 import multiprocessing
@@ -16,7 +16,9 @@ from subprocess import CompletedProcess, TimeoutExpired
 import torch
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["torch._dynamo", "transformers.models.bert.modeling_bert"])
+_CONTEXT.set_forkserver_preload(
+    ["cached_path", "torch._dynamo", "transformers.models.bert.modeling_bert"]
+)
 
 
 class Forked:
