@@ -9,10 +9,12 @@ again. With `--english massive-10`, they start from the 10-shot rows and that se
 
 import argparse
 import csv
+import json
 import random
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import accuracy
 from accuracy import allennlp, massive
@@ -52,6 +54,15 @@ def labelled_options(folder, english, archive, method, seed):
     return options
 
 
+def print_gain(before, after, codes):
+    """Compares two runs' exact match on test, in the mean of the languages that got labels."""
+    means = []
+    for run in (before, after):
+        scores = accuracy.figures(json.loads((run / "test.json").read_text()))
+        means.append(100 * fmean(scores[code]["exact_match"] for code in codes))
+    print(f"{after}: exact match {means[1]:.2f}, a gain of {means[1] - means[0]:.2f}.")
+
+
 def find_swapped(folder, archive, seed):
     generator, rows = random.Random(seed), training_rows("en")
     intents = sorted({row.intent for row in rows})
@@ -87,4 +98,6 @@ if __name__ == "__main__":
                 ),
             )
             accuracy.measure(args.folder, f"{setting}/default", seed)
+            run = args.folder / f"{setting}/default/{seed}"
+            print_gain(model.parent, run, LANGUAGES[args.english])
     accuracy.print_table(args.folder)
